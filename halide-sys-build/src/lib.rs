@@ -1,0 +1,1 @@
+//! Turns Halide generators and archives into typed Rust functions, from `build.rs`.

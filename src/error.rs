@@ -1,0 +1,66 @@
+//! The one error type.
+
+use std::fmt;
+
+use crate::Status;
+
+/// A failed call or a refused argument: a Halide error code and what went wrong.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+// Boxed, so that `Result<(), Error>` comes back in a register.
+#[derive(Clone, PartialEq, Eq)]
+struct Details {
+    code: i32,
+    message: String,
+}
+
+impl Error {
+    /// An error with one of the runtime's codes.
+    #[cold]
+    pub fn new(status: Status, message: impl Into<String>) -> Self {
+        Self::with_code(status as i32, message)
+    }
+
+    /// An error with any code, as an extern stage may return.
+    #[cold]
+    pub fn with_code(code: i32, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self(Box::new(Details { code, message }))
+    }
+
+    /// The number that a C caller would have got.
+    pub fn code(&self) -> i32 {
+        self.0.code
+    }
+
+    /// The meaning of [`code`](Self::code), if it is one of the runtime's.
+    ///
+    /// An extern stage can return any number, also one that looks like the runtime's.
+    pub fn status(&self) -> Option<Status> {
+        Status::try_from(self.0.code).ok()
+    }
+
+    /// What went wrong, with Halide's own words where it gave any.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+/// Reads as a sentence, since `unwrap` and `main` print it.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.status() {
+            Some(status) => write!(f, "{status:?} ({}): {self}", self.code()),
+            None => write!(f, "code {}: {self}", self.code()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,1 @@
+//! Halide's runtime bindings, and safe, typed calls to ahead-of-time pipelines.
