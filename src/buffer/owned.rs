@@ -1,0 +1,181 @@
+//! Making buffers, and getting their memory back.
+
+use std::fmt;
+use std::ptr::NonNull;
+
+use super::allocation::{Owned, start_of};
+use super::layout::{self, Dim, Footprint};
+use super::{Buffer, Storage, Strided, compact};
+use crate::{Element, Error};
+
+impl<T: Element, const N: usize> Buffer<T, N> {
+    /// Allocates zeroed, dense elements, with dimension 0 innermost and mins of 0.
+    pub fn new(extents: [usize; N]) -> Result<Self, Error> {
+        Self::with_dims(Dim::dense(extents)?)
+    }
+
+    /// Allocates zeroed elements in any layout that does not overlap itself.
+    ///
+    /// The lowest address is aligned to 128 bytes. A failed allocation is an
+    /// [`OutOfMemory`](crate::Status::OutOfMemory) error.
+    pub fn with_dims(dims: [Dim; N]) -> Result<Self, Error> {
+        let footprint = layout::footprint(&dims, size_of::<T>())?;
+        layout::check_disjoint(&dims)?;
+        let (storage, start) = Owned::zeroed(footprint.len)?;
+        // SAFETY: the index is within the footprint just allocated, or 0.
+        let origin = unsafe { start.add(footprint.origin) };
+        Ok(Self {
+            origin,
+            dims,
+            storage,
+        })
+    }
+
+    /// Takes over a `Vec` in the layout of [`new`](Self::new), with no copy and so with the
+    /// `Vec`'s alignment. An error hands the `Vec` back.
+    pub fn from_vec(vec: Vec<T>, extents: [usize; N]) -> Result<Self, Refused<Vec<T>>> {
+        match Dim::dense(extents) {
+            Ok(dims) => Self::from_vec_with_dims(vec, dims),
+            Err(error) => Err(Refused::new(error, vec)),
+        }
+    }
+
+    /// Like [`from_vec`](Self::from_vec), in any layout that does not overlap itself. The `Vec`
+    /// starts at the layout's lowest address.
+    pub fn from_vec_with_dims(vec: Vec<T>, dims: [Dim; N]) -> Result<Self, Refused<Vec<T>>> {
+        Self::adopt(vec, 0, dims)
+    }
+
+    /// Takes over a `Vec` in which the layout's lowest address has the index `lowest`.
+    pub(crate) fn adopt(
+        mut vec: Vec<T>,
+        lowest: usize,
+        dims: [Dim; N],
+    ) -> Result<Self, Refused<Vec<T>>> {
+        let checked = layout::fit(&dims, size_of::<T>(), vec[lowest..].len())
+            .and_then(|index| layout::check_disjoint(&dims).map(|()| index));
+        let origin = match checked {
+            // SAFETY: `fit` returns an index within `vec[lowest..]`, or 0.
+            Ok(index) => unsafe { start_of(&mut vec).add(lowest + index) },
+            Err(error) => return Err(Refused::new(error, vec)),
+        };
+        let adopted = (lowest == 0).then(|| Footprint::of(&dims).len);
+        Ok(Self {
+            origin,
+            dims,
+            storage: Owned { vec, adopted },
+        })
+    }
+
+    /// The memory as a `Vec` that starts at the lowest element, gaps included. Never allocates.
+    ///
+    /// A `Vec` that was moved in and not cropped comes back as it was, with no copy. Otherwise
+    /// the result equals [`as_slice`](Self::as_slice), moved to the front of its allocation.
+    pub fn into_vec(self) -> Vec<T> {
+        let memory = self.memory();
+        let Owned { mut vec, adopted } = self.storage;
+        if adopted != Some(memory.len()) {
+            // SAFETY: both ranges lie within the `Vec`, and `copy_to` lets them overlap.
+            unsafe { memory.cast().copy_to(start_of(&mut vec), memory.len()) };
+            vec.truncate(memory.len());
+        }
+        vec
+    }
+
+    /// The memory from the lowest element to the highest, with any gaps between them.
+    #[inline]
+    pub fn as_slice(&self) -> &[T] {
+        // SAFETY: a buffer owns its gaps too, and they are initialised.
+        unsafe { self.memory().as_ref() }
+    }
+
+    /// Like [`as_slice`](Self::as_slice), for writing.
+    #[inline]
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        // SAFETY: as in `as_slice`, and the buffer is borrowed exclusively.
+        unsafe { self.memory().as_mut() }
+    }
+
+    #[inline]
+    fn memory(&self) -> NonNull<[T]> {
+        let footprint = Footprint::of(&self.dims);
+        // SAFETY: this steps back to the lowest element, or by 0.
+        let lowest = unsafe { self.origin.sub(footprint.origin) };
+        NonNull::slice_from_raw_parts(lowest, footprint.len)
+    }
+}
+
+impl<T: Element> Buffer<T, 3> {
+    /// Allocates `[width, height, channels]` stored pixel by pixel, as in RGBRGB.
+    pub fn interleaved(extents: [usize; 3]) -> Result<Self, Error> {
+        Self::with_dims(Dim::interleaved(extents)?)
+    }
+
+    /// Allocates `[width, height, channels]` stored channel by channel, as [`new`](Self::new) does.
+    pub fn planar(extents: [usize; 3]) -> Result<Self, Error> {
+        Self::new(extents)
+    }
+}
+
+impl<S: Storage, T: Element, const N: usize> Strided<S, T, N> {
+    /// Copies the elements into a new buffer with no gaps. It has the same coordinates, and nests
+    /// its dimensions in the same order: interleaved stays interleaved.
+    pub fn to_buffer(&self) -> Result<Buffer<T, N>, Error> {
+        let mut dims = self.dims;
+        compact(&mut dims)?;
+        let mut buffer = Buffer::with_dims(dims)?;
+        buffer.copy_from(self)?;
+        Ok(buffer)
+    }
+}
+
+/// Keeps the layout. Panics if memory runs out, where [`to_buffer`](Strided::to_buffer) does not.
+impl<T: Element, const N: usize> Clone for Buffer<T, N> {
+    fn clone(&self) -> Self {
+        let mut clone = Self::with_dims(self.dims).unwrap_or_else(|error| panic!("{error}"));
+        clone.as_mut_slice().copy_from_slice(self.as_slice());
+        clone
+    }
+}
+
+/// An error that hands back the value that could not be converted. `?` turns it into an [`Error`].
+pub struct Refused<V> {
+    error: Error,
+    value: V,
+}
+
+impl<V> Refused<V> {
+    pub(crate) fn new(error: Error, value: V) -> Self {
+        Self { error, value }
+    }
+
+    /// Why the value was refused.
+    pub fn error(&self) -> &Error {
+        &self.error
+    }
+
+    /// The value, unchanged.
+    pub fn into_inner(self) -> V {
+        self.value
+    }
+}
+
+impl<V> From<Refused<V>> for Error {
+    fn from(refused: Refused<V>) -> Self {
+        refused.error
+    }
+}
+
+impl<V> fmt::Debug for Refused<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.error, f)
+    }
+}
+
+impl<V> fmt::Display for Refused<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.error, f)
+    }
+}
+
+impl<V> std::error::Error for Refused<V> {}
