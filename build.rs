@@ -122,6 +122,7 @@ mod generate {
             .allowlist_item("halide_.*|HALIDE_VERSION_.*|Vk.*")
             .prepend_enum_name(false)
             .derive_default(true)
+            .impl_debug(true)
             .merge_extern_blocks(true)
             .generate()?;
         Ok(bindings.to_string())

@@ -7,3 +7,9 @@
 #endif
 
 #include "vendor/HalideRuntime.h"
+#include "vendor/HalideRuntimeCuda.h"
+#include "vendor/HalideRuntimeD3D12Compute.h"
+#include "vendor/HalideRuntimeMetal.h"
+#include "vendor/HalideRuntimeOpenCL.h"
+#include "vendor/HalideRuntimeVulkan.h"
+#include "vendor/HalideRuntimeWebGPU.h"

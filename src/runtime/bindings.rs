@@ -70,6 +70,11 @@ impl Default for halide_scalar_value_t__bindgen_ty_1 {
         }
     }
 }
+impl ::core::fmt::Debug for halide_scalar_value_t__bindgen_ty_1 {
+    fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+        write!(f, "halide_scalar_value_t__bindgen_ty_1 {{ union }}")
+    }
+}
 impl Default for halide_scalar_value_t {
     fn default() -> Self {
         let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
@@ -77,6 +82,11 @@ impl Default for halide_scalar_value_t {
             ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
             s.assume_init()
         }
+    }
+}
+impl ::core::fmt::Debug for halide_scalar_value_t {
+    fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+        write!(f, "halide_scalar_value_t {{ u: {:?} }}", self.u)
     }
 }
 /// One axis of a buffer.
@@ -1152,6 +1162,100 @@ pub const halide_target_feature_simulator: halide_target_feature_t = 100;
 pub const halide_target_feature_end: halide_target_feature_t = 101;
 /// A feature's bit number. The numbers change with every release, so prefer target strings.
 pub type halide_target_feature_t = ::core::ffi::c_uint;
+/// Gives the `CUcontext` to work in, making one only if `create` is set.
+pub type halide_cuda_acquire_context_t = ::core::option::Option<
+    unsafe extern "C" fn(
+        user_context: *mut ::core::ffi::c_void,
+        context: *mut *mut ::core::ffi::c_void,
+        create: bool,
+    ) -> ::core::ffi::c_int,
+>;
+/// Ends the use that a `halide_cuda_acquire_context_t` began.
+pub type halide_cuda_release_context_t = ::core::option::Option<
+    unsafe extern "C" fn(user_context: *mut ::core::ffi::c_void) -> ::core::ffi::c_int,
+>;
+/// Gives the `CUstream` to queue work on in a `CUcontext`.
+pub type halide_cuda_get_stream_t = ::core::option::Option<
+    unsafe extern "C" fn(
+        user_context: *mut ::core::ffi::c_void,
+        context: *mut ::core::ffi::c_void,
+        stream: *mut *mut ::core::ffi::c_void,
+    ) -> ::core::ffi::c_int,
+>;
+/// An `ID3D12Device`.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct halide_d3d12compute_device {
+    _unused: [u8; 0],
+}
+/// An `ID3D12CommandQueue`.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct halide_d3d12compute_command_queue {
+    _unused: [u8; 0],
+}
+/// An `MTLDevice`.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct halide_metal_device {
+    _unused: [u8; 0],
+}
+/// An `MTLCommandQueue`.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct halide_metal_command_queue {
+    _unused: [u8; 0],
+}
+/// An `MTLCommandBuffer`.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct halide_metal_command_buffer {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct VkInstance_T {
+    _unused: [u8; 0],
+}
+/// A Vulkan instance.
+pub type VkInstance = *mut VkInstance_T;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct VkPhysicalDevice_T {
+    _unused: [u8; 0],
+}
+/// A GPU, as Vulkan lists it.
+pub type VkPhysicalDevice = *mut VkPhysicalDevice_T;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct VkDevice_T {
+    _unused: [u8; 0],
+}
+/// A connection to a GPU.
+pub type VkDevice = *mut VkDevice_T;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct VkQueue_T {
+    _unused: [u8; 0],
+}
+/// A device's queue.
+pub type VkQueue = *mut VkQueue_T;
+/// A pool of command buffers: 64 bits on every target.
+pub type VkCommandPool = u64;
+/// A receiver of validation messages: 64 bits on every target.
+pub type VkDebugUtilsMessengerEXT = u64;
+/// Vulkan's hooks for host memory.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct VkAllocationCallbacks {
+    _unused: [u8; 0],
+}
+/// The runtime's allocator of Vulkan device memory.
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct halide_vulkan_memory_allocator {
+    _unused: [u8; 0],
+}
 unsafe extern "C" {
     /// Widens the bits of an IEEE half to an `f32`.
     pub fn halide_float16_bits_to_float(bits: u16) -> f32;
@@ -1869,6 +1973,382 @@ unsafe extern "C" {
     pub fn halide_set_custom_can_use_target_features(
         hook: halide_can_use_target_features_t,
     ) -> halide_can_use_target_features_t;
+    /// The CUDA back end's operations.
+    pub fn halide_cuda_device_interface() -> *const halide_device_interface_t;
+    /// Compiles a pipeline's CUDA kernels, and puts a handle to them in `state`.
+    pub fn halide_cuda_initialize_kernels(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut *mut ::core::ffi::c_void,
+        source: *const ::core::ffi::c_char,
+        source_bytes: ::core::ffi::c_int,
+    ) -> ::core::ffi::c_int;
+    /// Launches one CUDA kernel. The three arrays describe its arguments.
+    pub fn halide_cuda_run(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut ::core::ffi::c_void,
+        kernel: *const ::core::ffi::c_char,
+        blocks_x: ::core::ffi::c_int,
+        blocks_y: ::core::ffi::c_int,
+        blocks_z: ::core::ffi::c_int,
+        threads_x: ::core::ffi::c_int,
+        threads_y: ::core::ffi::c_int,
+        threads_z: ::core::ffi::c_int,
+        shared_bytes: ::core::ffi::c_int,
+        sizes: *mut usize,
+        arguments: *mut *mut ::core::ffi::c_void,
+        is_buffer: *mut i8,
+    ) -> ::core::ffi::c_int;
+    /// Ends a pipeline's use of its CUDA kernels.
+    pub fn halide_cuda_finalize_kernels(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut ::core::ffi::c_void,
+    );
+    /// Makes a `CUdeviceptr` the device memory of a buffer that has none. The caller still owns it.
+    pub fn halide_cuda_wrap_device_ptr(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+        pointer: u64,
+    ) -> ::core::ffi::c_int;
+    /// Undoes `halide_cuda_wrap_device_ptr`, leaving the memory alive.
+    pub fn halide_cuda_detach_device_ptr(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+    ) -> ::core::ffi::c_int;
+    /// A CUDA buffer's `CUdeviceptr`, or 0 if it has no device memory.
+    pub fn halide_cuda_get_device_ptr(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+    ) -> usize;
+    /// Returns to the driver the freed memory that was kept for reuse.
+    pub fn halide_cuda_release_unused_device_allocations(
+        user_context: *mut ::core::ffi::c_void,
+    ) -> ::core::ffi::c_int;
+    /// Replaces the `halide_cuda_acquire_context_t` and returns the old one.
+    pub fn halide_set_cuda_acquire_context(
+        hook: halide_cuda_acquire_context_t,
+    ) -> halide_cuda_acquire_context_t;
+    /// Replaces the `halide_cuda_release_context_t` and returns the old one.
+    pub fn halide_set_cuda_release_context(
+        hook: halide_cuda_release_context_t,
+    ) -> halide_cuda_release_context_t;
+    /// Replaces the `halide_cuda_get_stream_t` and returns the old one.
+    pub fn halide_set_cuda_get_stream(
+        hook: halide_cuda_get_stream_t,
+    ) -> halide_cuda_get_stream_t;
+    /// The Direct3D 12 back end's operations.
+    pub fn halide_d3d12compute_device_interface() -> *const halide_device_interface_t;
+    /// Compiles a pipeline's Direct3D 12 kernels, and puts a handle to them in `state`.
+    pub fn halide_d3d12compute_initialize_kernels(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut *mut ::core::ffi::c_void,
+        source: *const ::core::ffi::c_char,
+        source_bytes: ::core::ffi::c_int,
+    ) -> ::core::ffi::c_int;
+    /// Launches one Direct3D 12 kernel. The three arrays describe its arguments.
+    pub fn halide_d3d12compute_run(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut ::core::ffi::c_void,
+        kernel: *const ::core::ffi::c_char,
+        blocks_x: ::core::ffi::c_int,
+        blocks_y: ::core::ffi::c_int,
+        blocks_z: ::core::ffi::c_int,
+        threads_x: ::core::ffi::c_int,
+        threads_y: ::core::ffi::c_int,
+        threads_z: ::core::ffi::c_int,
+        shared_bytes: ::core::ffi::c_int,
+        types: *mut halide_type_t,
+        arguments: *mut *mut ::core::ffi::c_void,
+        is_buffer: *mut i8,
+    ) -> ::core::ffi::c_int;
+    /// Ends a pipeline's use of its Direct3D 12 kernels.
+    pub fn halide_d3d12compute_finalize_kernels(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut ::core::ffi::c_void,
+    );
+    /// Makes an `ID3D12Resource` the device memory of a buffer that has none. The caller still owns it.
+    pub fn halide_d3d12compute_wrap_buffer(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+        resource: u64,
+    ) -> ::core::ffi::c_int;
+    /// Undoes `halide_d3d12compute_wrap_buffer`, leaving the resource alive.
+    pub fn halide_d3d12compute_detach_buffer(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+    ) -> ::core::ffi::c_int;
+    /// A Direct3D buffer's `ID3D12Resource`, or 0 if it has no device memory.
+    pub fn halide_d3d12compute_get_buffer(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+    ) -> usize;
+    /// Locks the Direct3D context and gives its device and queue, making them only if `create` is set.
+    pub fn halide_d3d12compute_acquire_context(
+        user_context: *mut ::core::ffi::c_void,
+        device: *mut *mut halide_d3d12compute_device,
+        queue: *mut *mut halide_d3d12compute_command_queue,
+        create: bool,
+    ) -> ::core::ffi::c_int;
+    /// Unlocks the Direct3D context.
+    pub fn halide_d3d12compute_release_context(
+        user_context: *mut ::core::ffi::c_void,
+    ) -> ::core::ffi::c_int;
+    /// The Metal back end's operations.
+    pub fn halide_metal_device_interface() -> *const halide_device_interface_t;
+    /// Compiles a pipeline's Metal kernels, and puts a handle to them in `state`.
+    pub fn halide_metal_initialize_kernels(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut *mut ::core::ffi::c_void,
+        source: *const ::core::ffi::c_char,
+        source_bytes: ::core::ffi::c_int,
+    ) -> ::core::ffi::c_int;
+    /// Launches one Metal kernel. The three arrays describe its arguments.
+    pub fn halide_metal_run(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut ::core::ffi::c_void,
+        kernel: *const ::core::ffi::c_char,
+        blocks_x: ::core::ffi::c_int,
+        blocks_y: ::core::ffi::c_int,
+        blocks_z: ::core::ffi::c_int,
+        threads_x: ::core::ffi::c_int,
+        threads_y: ::core::ffi::c_int,
+        threads_z: ::core::ffi::c_int,
+        shared_bytes: ::core::ffi::c_int,
+        types: *mut halide_type_t,
+        arguments: *mut *mut ::core::ffi::c_void,
+        is_buffer: *mut i8,
+    ) -> ::core::ffi::c_int;
+    /// Ends a pipeline's use of its Metal kernels.
+    pub fn halide_metal_finalize_kernels(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut ::core::ffi::c_void,
+    );
+    /// Makes an `MTLBuffer` the device memory of a buffer that has none. The caller still owns it.
+    pub fn halide_metal_wrap_buffer(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+        mtl_buffer: u64,
+    ) -> ::core::ffi::c_int;
+    /// Undoes `halide_metal_wrap_buffer`, leaving the `MTLBuffer` alive.
+    pub fn halide_metal_detach_buffer(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+    ) -> ::core::ffi::c_int;
+    /// A Metal buffer's `MTLBuffer`, or 0 if it has no device memory.
+    pub fn halide_metal_get_buffer(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+    ) -> usize;
+    /// How many bytes into its `MTLBuffer` a crop or a slice starts.
+    pub fn halide_metal_get_crop_offset(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+    ) -> u64;
+    /// Locks the Metal context and gives its device and queue, making them only if `create` is set.
+    pub fn halide_metal_acquire_context(
+        user_context: *mut ::core::ffi::c_void,
+        device: *mut *mut halide_metal_device,
+        queue: *mut *mut halide_metal_command_queue,
+        create: bool,
+    ) -> ::core::ffi::c_int;
+    /// Unlocks the Metal context.
+    pub fn halide_metal_release_context(
+        user_context: *mut ::core::ffi::c_void,
+    ) -> ::core::ffi::c_int;
+    /// Runs on the driver's thread when commands finish. A failure and its message surface in the runtime's next call.
+    pub fn halide_metal_command_buffer_completion_handler(
+        user_context: *mut ::core::ffi::c_void,
+        commands: *mut halide_metal_command_buffer,
+        message: *mut *mut ::core::ffi::c_char,
+    ) -> ::core::ffi::c_int;
+    /// The OpenCL back end's operations.
+    pub fn halide_opencl_device_interface() -> *const halide_device_interface_t;
+    /// Compiles a pipeline's OpenCL kernels, and puts a handle to them in `state`.
+    pub fn halide_opencl_initialize_kernels(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut *mut ::core::ffi::c_void,
+        source: *const ::core::ffi::c_char,
+        source_bytes: ::core::ffi::c_int,
+    ) -> ::core::ffi::c_int;
+    /// Launches one OpenCL kernel. The three arrays describe its arguments.
+    pub fn halide_opencl_run(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut ::core::ffi::c_void,
+        kernel: *const ::core::ffi::c_char,
+        blocks_x: ::core::ffi::c_int,
+        blocks_y: ::core::ffi::c_int,
+        blocks_z: ::core::ffi::c_int,
+        threads_x: ::core::ffi::c_int,
+        threads_y: ::core::ffi::c_int,
+        threads_z: ::core::ffi::c_int,
+        shared_bytes: ::core::ffi::c_int,
+        sizes: *mut usize,
+        arguments: *mut *mut ::core::ffi::c_void,
+        is_buffer: *mut i8,
+    ) -> ::core::ffi::c_int;
+    /// Ends a pipeline's use of its OpenCL kernels.
+    pub fn halide_opencl_finalize_kernels(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut ::core::ffi::c_void,
+    );
+    /// Chooses the platform by part of its name, in place of `HL_OCL_PLATFORM_NAME`.
+    pub fn halide_opencl_set_platform_name(name: *const ::core::ffi::c_char);
+    /// The choice of OpenCL platform.
+    pub fn halide_opencl_get_platform_name(
+        user_context: *mut ::core::ffi::c_void,
+    ) -> *const ::core::ffi::c_char;
+    /// Chooses `cpu`, `gpu` or `acc` devices, in place of `HL_OCL_DEVICE_TYPE`.
+    pub fn halide_opencl_set_device_type(kind: *const ::core::ffi::c_char);
+    /// The choice of OpenCL device type.
+    pub fn halide_opencl_get_device_type(
+        user_context: *mut ::core::ffi::c_void,
+    ) -> *const ::core::ffi::c_char;
+    /// Sets more options for the kernel compiler, in place of `HL_OCL_BUILD_OPTIONS`.
+    pub fn halide_opencl_set_build_options(options: *const ::core::ffi::c_char);
+    /// The added options for the OpenCL kernel compiler.
+    pub fn halide_opencl_get_build_options(
+        user_context: *mut ::core::ffi::c_void,
+    ) -> *const ::core::ffi::c_char;
+    /// Makes a `cl_mem` the device memory of a buffer, which must have none. The caller still owns it.
+    pub fn halide_opencl_wrap_cl_mem(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+        memory: u64,
+    ) -> ::core::ffi::c_int;
+    /// Undoes either kind of wrapping, leaving the `cl_mem` alive.
+    pub fn halide_opencl_detach_cl_mem(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+    ) -> ::core::ffi::c_int;
+    /// An OpenCL buffer's `cl_mem`, or 0 if it has no device memory.
+    pub fn halide_opencl_get_cl_mem(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+    ) -> usize;
+    /// How many bytes into its `cl_mem` a crop or a slice starts.
+    pub fn halide_opencl_get_crop_offset(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+    ) -> u64;
+    /// The operations for buffers that are stored as OpenCL images.
+    pub fn halide_opencl_image_device_interface() -> *const halide_device_interface_t;
+    /// As `halide_opencl_wrap_cl_mem`, for a `cl_mem` that is an image.
+    pub fn halide_opencl_image_wrap_cl_mem(
+        user_context: *mut ::core::ffi::c_void,
+        buffer: *mut halide_buffer_t,
+        memory: u64,
+    ) -> ::core::ffi::c_int;
+    /// The Vulkan back end's operations.
+    pub fn halide_vulkan_device_interface() -> *const halide_device_interface_t;
+    /// Compiles a pipeline's Vulkan kernels, and puts a handle to them in `state`.
+    pub fn halide_vulkan_initialize_kernels(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut *mut ::core::ffi::c_void,
+        source: *const ::core::ffi::c_char,
+        source_bytes: ::core::ffi::c_int,
+    ) -> ::core::ffi::c_int;
+    /// Launches one Vulkan kernel. The three arrays describe its arguments.
+    pub fn halide_vulkan_run(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut ::core::ffi::c_void,
+        kernel: *const ::core::ffi::c_char,
+        blocks_x: ::core::ffi::c_int,
+        blocks_y: ::core::ffi::c_int,
+        blocks_z: ::core::ffi::c_int,
+        threads_x: ::core::ffi::c_int,
+        threads_y: ::core::ffi::c_int,
+        threads_z: ::core::ffi::c_int,
+        shared_bytes: ::core::ffi::c_int,
+        sizes: *mut usize,
+        arguments: *mut *mut ::core::ffi::c_void,
+        is_buffer: *mut i8,
+    ) -> ::core::ffi::c_int;
+    /// Ends a pipeline's use of its Vulkan kernels.
+    pub fn halide_vulkan_finalize_kernels(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut ::core::ffi::c_void,
+    );
+    /// Locks the Vulkan context and gives its parts, making them only if `create` is set.
+    pub fn halide_vulkan_acquire_context(
+        user_context: *mut ::core::ffi::c_void,
+        allocator: *mut *mut halide_vulkan_memory_allocator,
+        instance: *mut VkInstance,
+        device: *mut VkDevice,
+        physical_device: *mut VkPhysicalDevice,
+        queue: *mut VkQueue,
+        queue_family: *mut u32,
+        messenger: *mut VkDebugUtilsMessengerEXT,
+        create: bool,
+    ) -> ::core::ffi::c_int;
+    /// Unlocks the Vulkan context.
+    pub fn halide_vulkan_release_context(
+        user_context: *mut ::core::ffi::c_void,
+        instance: VkInstance,
+        device: VkDevice,
+        queue: VkQueue,
+        messenger: VkDebugUtilsMessengerEXT,
+    ) -> ::core::ffi::c_int;
+    /// Sets the hooks that the driver allocates host memory with.
+    pub fn halide_vulkan_set_allocation_callbacks(
+        callbacks: *const VkAllocationCallbacks,
+    );
+    /// The hooks that the driver allocates host memory with, or null for its own.
+    pub fn halide_vulkan_get_allocation_callbacks(
+        user_context: *mut ::core::ffi::c_void,
+    ) -> *const VkAllocationCallbacks;
+    /// Names the layers that a new context needs.
+    pub fn halide_vulkan_set_layer_names(names: *const ::core::ffi::c_char);
+    /// The layers that a new context needs.
+    pub fn halide_vulkan_get_layer_names(
+        user_context: *mut ::core::ffi::c_void,
+    ) -> *const ::core::ffi::c_char;
+    /// Names the extensions that a new context needs.
+    pub fn halide_vulkan_set_extension_names(names: *const ::core::ffi::c_char);
+    /// The extensions that a new context needs.
+    pub fn halide_vulkan_get_extension_names(
+        user_context: *mut ::core::ffi::c_void,
+    ) -> *const ::core::ffi::c_char;
+    /// Chooses a kind of device, such as `cpu`, `gpu` or `discrete-gpu`.
+    pub fn halide_vulkan_set_device_type(kind: *const ::core::ffi::c_char);
+    /// The choice of Vulkan device type.
+    pub fn halide_vulkan_get_device_type(
+        user_context: *mut ::core::ffi::c_void,
+    ) -> *const ::core::ffi::c_char;
+    /// Sets options for building Vulkan kernels.
+    pub fn halide_vulkan_set_build_options(options: *const ::core::ffi::c_char);
+    /// The options for building Vulkan kernels.
+    pub fn halide_vulkan_get_build_options(
+        user_context: *mut ::core::ffi::c_void,
+    ) -> *const ::core::ffi::c_char;
+    /// The WebGPU back end's operations.
+    pub fn halide_webgpu_device_interface() -> *const halide_device_interface_t;
+    /// Compiles a pipeline's WebGPU kernels, and puts a handle to them in `state`.
+    pub fn halide_webgpu_initialize_kernels(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut *mut ::core::ffi::c_void,
+        source: *const ::core::ffi::c_char,
+        source_bytes: ::core::ffi::c_int,
+    ) -> ::core::ffi::c_int;
+    /// Launches one WebGPU kernel. The three arrays describe its arguments.
+    pub fn halide_webgpu_run(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut ::core::ffi::c_void,
+        kernel: *const ::core::ffi::c_char,
+        blocks_x: ::core::ffi::c_int,
+        blocks_y: ::core::ffi::c_int,
+        blocks_z: ::core::ffi::c_int,
+        threads_x: ::core::ffi::c_int,
+        threads_y: ::core::ffi::c_int,
+        threads_z: ::core::ffi::c_int,
+        shared_bytes: ::core::ffi::c_int,
+        types: *mut halide_type_t,
+        arguments: *mut *mut ::core::ffi::c_void,
+        is_buffer: *mut i8,
+    ) -> ::core::ffi::c_int;
+    /// Ends a pipeline's use of its WebGPU kernels.
+    pub fn halide_webgpu_finalize_kernels(
+        user_context: *mut ::core::ffi::c_void,
+        state: *mut ::core::ffi::c_void,
+    );
 }
 
 #[repr(i32)]
