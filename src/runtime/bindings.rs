@@ -647,7 +647,7 @@ pub struct halide_device_interface_t {
             buffer: *mut halide_buffer_t,
         ) -> ::core::ffi::c_int,
     >,
-    /// Gives the device's CUDA compute capability. Other back ends leave it null.
+    /// Gives the device's capability level, such as CUDA's compute capability. It may be null.
     pub compute_capability: ::core::option::Option<
         unsafe extern "C" fn(
             user_context: *mut ::core::ffi::c_void,
