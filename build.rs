@@ -94,8 +94,7 @@ mod generate {
         let rust = bindgen::RustTarget::stable(85, 0).map_err(|error| error.to_string())?;
         Ok(bindgen::builder()
             // One target for all, so that the output is the same everywhere. This one makes
-            // bindgen spell out what a 64-bit target leaves implicit: the profiler's 8-byte
-            // alignment, and that some Vulkan handles are 64 bits whatever a pointer is.
+            // bindgen spell out the profiler's 8-byte alignment, which others leave implicit.
             .clang_args(["--target=i686-unknown-linux-gnu", "-std=c11"])
             .clang_args(["-ffreestanding", "-nostdlibinc"])
             .layout_tests(false)
