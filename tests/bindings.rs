@@ -14,6 +14,7 @@ struct Built {
     bindings: String,
     /// What build.rs says that it used.
     origin: String,
+    /// Those of build.rs, not of the compiler.
     warnings: Vec<String>,
 }
 
@@ -42,7 +43,9 @@ fn check(arguments: &[&str], variables: &[(&str, &OsStr)]) -> Result<Built, Stri
         .find(|message| message["env"][0][0] == "HALIDE_SYS_BINDINGS")
         .unwrap();
     let out_dir = Path::new(script["out_dir"].as_str().unwrap());
-    let warnings = printed.lines().filter(|line| line.starts_with("warning"));
+    let warnings = printed
+        .lines()
+        .filter(|line| line.starts_with("warning: halide-sys@"));
     Ok(Built {
         bindings: fs::read_to_string(out_dir.join("bindings.rs")).unwrap(),
         origin: script["env"][0][1].as_str().unwrap().into(),
