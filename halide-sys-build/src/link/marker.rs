@@ -1,0 +1,83 @@
+//! Makes it a link error for two crates to bring the runtimes of different Halide releases.
+//!
+//! Each crate has a small object file that defines [`CONFLICT`] and a name for its release. The
+//! linker takes one such file for each distinct name, so two releases define `CONFLICT` twice.
+
+use object::write::{self, Comdat, Object, StandardSection, Symbol, SymbolSection};
+use object::{
+    BinaryFormat, ComdatKind, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope,
+};
+
+use super::release::Release;
+use crate::signature::Member;
+
+/// The linker's message shows this name, so it gives the reason and the remedy.
+const CONFLICT: &str =
+    "ONE_HALIDE_VERSION_PER_PROGRAM__generate_all_pipelines_with_the_same_Halide";
+
+pub(super) struct Marker {
+    /// For the library that is linked whole.
+    pub eager: Vec<u8>,
+    /// For the library whose members are linked on demand.
+    pub lazy: Option<Vec<u8>>,
+}
+
+/// The marker for `release`, for the same machine as `runtime`.
+pub(super) fn marker(release: Release, runtime: &Member<'_>) -> write::Result<Marker> {
+    let release = format!("halide_abi_{}", release.identifier());
+    let mut definition = empty_object(runtime);
+    let section = match runtime.format {
+        BinaryFormat::Elf => {
+            definition.add_subsection(StandardSection::ReadOnlyData, release.as_bytes())
+        }
+        _ => definition.section_id(StandardSection::ReadOnlyData),
+    };
+    definition.append_section_data(section, &[0], 1);
+    let [symbol, _] = [&release, CONFLICT]
+        .map(|name| definition.add_symbol(global(name, SymbolSection::Section(section))));
+
+    if runtime.format == BinaryFormat::Elf {
+        // GNU ld would miss a lazy member that precedes the reference to it. A group is kept
+        // once for each name, whatever the order.
+        definition.add_comdat(Comdat {
+            kind: ComdatKind::Any,
+            symbol,
+            sections: vec![section],
+        });
+        // Without this note the program's stack would be executable.
+        definition.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
+        return Ok(Marker {
+            eager: definition.write()?,
+            lazy: None,
+        });
+    }
+    let mut reference = empty_object(runtime);
+    reference.section_id(StandardSection::ReadOnlyData);
+    reference.add_symbol(global(&release, SymbolSection::Undefined));
+    Ok(Marker {
+        eager: reference.write()?,
+        lazy: Some(definition.write()?),
+    })
+}
+
+fn empty_object(like: &Member<'_>) -> Object<'static> {
+    let mut object = Object::new(like.format, like.architecture, Endianness::Little);
+    if like.format == BinaryFormat::Elf {
+        // Linkers compare these flags, which give the float ABI among other things.
+        object.flags = like.flags;
+    }
+    object
+}
+
+fn global(name: &str, section: SymbolSection) -> Symbol {
+    Symbol {
+        name: name.as_bytes().to_vec(),
+        value: 0,
+        size: 0,
+        kind: SymbolKind::Data,
+        scope: SymbolScope::Linkage,
+        weak: false,
+        section,
+        flags: SymbolFlags::None,
+    }
+}

@@ -1,0 +1,154 @@
+//! Chooses the runtime among a build's object files, and checks that the pipelines suit it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use object::BinaryFormat;
+
+use super::release::{Release, is_stable};
+use crate::error::{Result, bail};
+use crate::signature::{Found, Member};
+
+const REGENERATE: &str = "Generate all of a program's pipelines with one Halide";
+
+/// The object files that make up a crate's runtime.
+pub(crate) struct Runtime {
+    pub(super) members: Vec<usize>,
+    pub(super) release: Release,
+    pub symbols: BTreeSet<String>,
+}
+
+/// What a pipeline calls in the runtime and no object file defines, if anything.
+pub(crate) fn first_missing<'a>(
+    members: &[Member<'_>],
+    found: &'a [Found],
+) -> Option<(&'a Found, &'a str)> {
+    let defined: BTreeSet<_> = members.iter().flat_map(Member::definitions).collect();
+    found.iter().find_map(|found| {
+        let missing = runtime_calls(found).find(|name| !defined.contains(name))?;
+        Some((found, missing))
+    })
+}
+
+fn runtime_calls(found: &Found) -> impl Iterator<Item = &str> {
+    found
+        .pipeline
+        .imports
+        .iter()
+        .map(String::as_str)
+        .filter(|name| name.starts_with("halide_"))
+}
+
+impl Runtime {
+    /// `is_generated` says whether a file came from this build's SDK. Some member has a runtime.
+    pub fn choose(
+        members: &[Member<'_>],
+        found: &[Found],
+        is_generated: &dyn Fn(&Path) -> bool,
+    ) -> Result<Self> {
+        let mut all: Vec<usize> = (0..members.len())
+            .filter(|&index| members[index].has_runtime)
+            .collect();
+        // One beside a pipeline must be linked anyway. Of the others the fullest go first, and
+        // among equals ours, which is known to use only baseline instructions.
+        all.sort_by_cached_key(|&index| {
+            let member = &members[index];
+            (
+                !member.has_pipeline(),
+                usize::MAX - member.definitions().count(),
+                !is_generated(member.file),
+            )
+        });
+        let describe = |member: &Member<'_>| match is_generated(member.file) {
+            true => "the SDK".to_owned(),
+            false => member.file.display().to_string(),
+        };
+        let Some(first) = all.first().map(|&index| &members[index]) else {
+            bail!("none of the files holds Halide's runtime");
+        };
+        let mut runtime = Self {
+            members: Vec::new(),
+            release: Release::of(first),
+            symbols: BTreeSet::new(),
+        };
+        for &index in &all {
+            let member = &members[index];
+            let release = Release::of(member);
+            if release != runtime.release {
+                bail!(
+                    "{} has the runtime of {}, and {} that of {release}. Linked together they \
+                     would give wrong results. {REGENERATE}",
+                    describe(first),
+                    runtime.release,
+                    describe(member)
+                );
+            }
+            let known = runtime.symbols.len();
+            let symbols = member
+                .symbols
+                .iter()
+                .filter(|symbol| member.is_runtime_symbol(symbol));
+            let functions = symbols.filter(|symbol| symbol.name.starts_with("halide_"));
+            runtime
+                .symbols
+                .extend(functions.map(|symbol| symbol.name.to_owned()));
+            if runtime.symbols.len() == known && !member.has_pipeline() {
+                continue;
+            }
+            if member.format == BinaryFormat::Coff && !runtime.members.is_empty() {
+                bail!(
+                    "{} and {} each bring a runtime that is needed, and Windows' linkers cannot \
+                     merge two. Generate the pipelines with the `no_runtime` feature, and one \
+                     runtime with all of their GPU features (`-r NAME`)",
+                    describe(first),
+                    describe(member)
+                );
+            }
+            runtime.members.push(index);
+        }
+
+        for found in found {
+            let member = &members[found.member];
+            let is_same_halide = all.iter().map(|&index| &members[index]).any(|runtime| {
+                match member.llvm.zip(runtime.llvm) {
+                    Some((ours, theirs)) => ours == theirs,
+                    // The files do not say, so only a runtime that came with it can vouch for it.
+                    None => is_generated(member.file) == is_generated(runtime.file),
+                }
+            });
+            if !is_same_halide {
+                runtime.check_stranger(member, found, &describe(first))?;
+            }
+        }
+        if let Some((found, missing)) = first_missing(members, found) {
+            if missing.ends_with("_device_interface") {
+                bail!(
+                    "`{}` calls {missing}, which the runtime of {} lacks. {REGENERATE}",
+                    found.pipeline.name,
+                    runtime.release
+                );
+            }
+        }
+        Ok(runtime)
+    }
+
+    /// Lets a pipeline from what may be another release through, if it calls nothing that changed.
+    fn check_stranger(&self, member: &Member<'_>, found: &Found, source: &str) -> Result<()> {
+        let is_safe = |name: &str| is_stable(name) && self.symbols.contains(name);
+        let Some(call) = runtime_calls(found).find(|name| !is_safe(name)) else {
+            return Ok(());
+        };
+        let origin = match member.llvm {
+            Some(llvm) => format!("comes from another build of Halide, one with LLVM {llvm}"),
+            None => "does not say which Halide made it".to_owned(),
+        };
+        bail!(
+            "`{}` in {} calls {call}, which differs between releases. The runtime is that of {}, \
+             from {source}, but the pipeline {origin}. {REGENERATE}, and add that Halide's \
+             runtime (`-r NAME`) with Build::archive",
+            found.pipeline.name,
+            member.file.display(),
+            self.release
+        )
+    }
+}
