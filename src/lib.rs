@@ -3,6 +3,7 @@
 mod buffer;
 mod element;
 mod error;
+mod interop;
 pub mod runtime;
 mod status;
 

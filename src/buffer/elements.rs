@@ -48,6 +48,9 @@ impl<S: StorageMut, T: Element, const N: usize> Strided<S, T, N> {
 
     /// Sets every element, and no gap.
     pub fn fill(&mut self, value: T) {
+        if let Some(slice) = self.view_mut().into_slice() {
+            return slice.fill(value);
+        }
         let repeated = self.dims.map(|dim| Dim { stride: 0, ..dim });
         // SAFETY: every element of `repeated` is the local `value`.
         unsafe { self.copy_from_raw(&value, &repeated) }

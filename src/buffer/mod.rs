@@ -3,6 +3,7 @@
 mod allocation;
 mod copy;
 mod elements;
+mod kernels;
 mod layout;
 pub mod marker;
 mod owned;
@@ -17,6 +18,8 @@ use crate::Element;
 use marker::{Exclusive, Owned, Shared};
 
 pub use layout::Dim;
+#[cfg(feature = "ndarray")]
+pub(crate) use layout::{Footprint, from_outermost};
 pub use marker::{Storage, StorageMut};
 pub use owned::Refused;
 pub(crate) use {allocation::Allocation, copy::copy_elements, layout::compact};

@@ -133,7 +133,8 @@ impl<T: Element, const N: usize> Copy for View<'_, T, N> {}
 impl<S: Borrowed, T: Element, const N: usize> Strided<S, T, N> {
     #[inline]
     fn dense_over(data: NonNull<[T]>, extents: [usize; N]) -> Result<Self, Error> {
-        let (dims, count) = layout::dense(extents)?;
+        let mut dims = [Dim::default(); N];
+        let count = layout::make_dense(&mut dims, extents)?;
         layout::check_len(count, data.len())?;
         Ok(Self {
             origin: data.cast(),

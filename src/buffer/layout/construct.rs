@@ -8,7 +8,9 @@ impl Dim {
     /// No gaps, with dimension 0 innermost. For `[width, height, channels]` that is planar.
     #[inline]
     pub fn dense<const N: usize>(extents: [usize; N]) -> Result<[Self; N], Error> {
-        Ok(dense(extents)?.0)
+        let mut dims = [Dim::default(); N];
+        make_dense(&mut dims, extents)?;
+        Ok(dims)
     }
 
     /// Like [`dense`](Self::dense), with rows that start `row_stride` elements apart. A plane
@@ -18,7 +20,8 @@ impl Dim {
         row_stride: usize,
     ) -> Result<[Self; N], Error> {
         const { assert!(N >= 2, "a layout with rows has at least two dimensions") };
-        let mut dims = unplaced(extents)?;
+        let mut dims = [Dim::default(); N];
+        set_extents(&mut dims, extents)?;
         check_row(extents[0] as u64, row_stride)?;
         pack(&mut dims, [0], 1)?;
         pack(&mut dims, 1..N, row_stride as u64)?;
@@ -28,26 +31,29 @@ impl Dim {
     /// `[width, height, channels]` with each pixel's channels side by side, as in RGBRGB.
     #[inline]
     pub fn interleaved(extents: [usize; 3]) -> Result<[Self; 3], Error> {
-        let mut dims = unplaced(extents)?;
+        let mut dims = [Dim::default(); 3];
+        set_extents(&mut dims, extents)?;
         pack(&mut dims, [2, 0, 1], 1)?;
         Ok(dims)
     }
 
     /// Like [`interleaved`](Self::interleaved), with rows that start `row_stride` elements apart.
     pub fn interleaved_padded(extents: [usize; 3], row_stride: usize) -> Result<[Self; 3], Error> {
-        let mut dims = unplaced(extents)?;
+        let mut dims = [Dim::default(); 3];
+        set_extents(&mut dims, extents)?;
         check_row(pack(&mut dims, [2, 0], 1)?, row_stride)?;
         pack(&mut dims, [1], row_stride as u64)?;
         Ok(dims)
     }
 }
 
-/// The dense layout and its element count.
+/// Gives `dims` these extents and dense strides, and returns the element count.
+///
+/// It works in place because an array that passes through a `Result` does not stay in registers.
 #[inline]
-pub fn dense<const N: usize>(extents: [usize; N]) -> Result<([Dim; N], u64), Error> {
-    let mut dims = unplaced(extents)?;
-    let count = pack(&mut dims, 0..N, 1)?;
-    Ok((dims, count))
+pub fn make_dense<const N: usize>(dims: &mut [Dim; N], extents: [usize; N]) -> Result<u64, Error> {
+    set_extents(dims, extents)?;
+    pack(dims, 0..N, 1)
 }
 
 /// Makes the strides of a valid layout dense and positive, and returns its element count.
@@ -64,15 +70,26 @@ pub fn compact(dims: &mut [Dim]) -> Result<usize, Error> {
     Ok(super::count(dims))
 }
 
-/// Dimensions that have their extents, and no strides yet.
-#[inline]
-fn unplaced<const N: usize>(extents: [usize; N]) -> Result<[Dim; N], Error> {
+/// The layout of `N` axes that are listed with x last, as in C and NumPy.
+#[cfg(feature = "ndarray")]
+pub fn from_outermost<const N: usize>(
+    shape: &[usize],
+    strides: &[isize],
+) -> Result<[Dim; N], Error> {
     let mut dims = [Dim::default(); N];
-    for d in 0..N {
-        dims[d].extent =
-            i32::try_from(extents[d]).map_err(|_| too_big("extent", d, extents[d] as u64))?;
+    set_extents(&mut dims, std::array::from_fn(|d| shape[N - 1 - d]))?;
+    for (d, &stride) in strides.iter().rev().enumerate() {
+        set_stride(&mut dims, d, stride as i128)?;
     }
     Ok(dims)
+}
+
+#[inline]
+fn set_extents<const N: usize>(dims: &mut [Dim; N], extents: [usize; N]) -> Result<(), Error> {
+    for (d, extent) in extents.into_iter().enumerate() {
+        dims[d].extent = i32::try_from(extent).map_err(|_| too_big("extent", d, extent as i128))?;
+    }
+    Ok(())
 }
 
 /// Nests the dimensions in `order`, the first `stride` apart. Returns the stride of a next one.
@@ -83,15 +100,21 @@ fn pack(
     mut stride: u64,
 ) -> Result<u64, Error> {
     for d in order {
-        dims[d].stride = match i32::try_from(stride) {
-            Ok(stride) => stride,
-            // No step is ever taken with this stride.
-            Err(_) if dims[d].extent == 1 || super::is_empty(dims) => 0,
-            Err(_) => return Err(too_big("stride", d, stride)),
-        };
+        set_stride(dims, d, stride.into())?;
         stride = stride.saturating_mul(u64::from(dims[d].extent as u32));
     }
     Ok(stride)
+}
+
+#[inline(always)]
+fn set_stride(dims: &mut [Dim], d: usize, stride: i128) -> Result<(), Error> {
+    dims[d].stride = match i32::try_from(stride) {
+        Ok(stride) => stride,
+        // No step is ever taken with this stride.
+        Err(_) if dims[d].extent == 1 || super::is_empty(dims) => 0,
+        Err(_) => return Err(too_big("stride", d, stride)),
+    };
+    Ok(())
 }
 
 fn check_row(row: u64, row_stride: usize) -> Result<(), Error> {
@@ -106,7 +129,7 @@ fn check_row(row: u64, row_stride: usize) -> Result<(), Error> {
 }
 
 #[cold]
-fn too_big(field: &str, d: usize, value: u64) -> Error {
+fn too_big(field: &str, d: usize, value: i128) -> Error {
     let message = format!(
         "dimension {d} would have the {field} {value}, but Halide's limit is {}; \
          split the data into smaller pieces",

@@ -14,7 +14,9 @@ use std::ops::Range;
 use crate::{Error, Status};
 
 pub(crate) use construct::compact;
-pub(super) use construct::dense;
+#[cfg(feature = "ndarray")]
+pub(crate) use construct::from_outermost;
+pub(super) use construct::make_dense;
 pub(super) use plan::{Axis, Plan};
 pub(super) use walk::walk;
 
@@ -60,7 +62,7 @@ impl Dim {
 
 /// The memory from a layout's lowest element to its highest.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Footprint {
+pub(crate) struct Footprint {
     /// The index in it of the element at the mins.
     pub origin: usize,
     /// Its length in elements, gaps included.

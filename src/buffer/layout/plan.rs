@@ -18,6 +18,12 @@ impl Axis {
         dst: 0,
     };
 
+    /// The bytes that this loop crosses in the layout where it crosses fewer; a broadcast counts as
+    /// one byte a step. Halving the loop with the most keeps a block compact in both layouts.
+    pub fn spread(self) -> usize {
+        (self.extent - 1) * self.src.unsigned_abs().min(self.dst.unsigned_abs()).max(1)
+    }
+
     /// Whether `outer` carries on where this loop ends, in both layouts.
     fn runs_into(self, outer: Self) -> bool {
         let end = |stride: isize| stride.checked_mul(self.extent as isize);
@@ -28,6 +34,8 @@ impl Axis {
 /// The fewest loops that do a copy, innermost first, running forwards through the destination.
 pub struct Plan<'a> {
     pub axes: &'a mut [Axis],
+    /// The bytes to copy at each step: an element, or a run that is adjacent in both layouts.
+    pub unit: usize,
     /// The bytes from the source's element at the mins to where the loops start.
     pub src_start: isize,
     /// The same for the destination.
@@ -60,10 +68,15 @@ impl<'a> Plan<'a> {
                 dst_start += axis.dst * (dst.extent - 1) as isize;
                 (axis.src, axis.dst) = (-axis.src, -axis.dst);
             }
-            room[len] = axis;
+            // Sorts by the destination's stride; on a few axes this beats a call to `sort`.
+            let mut place = len;
+            while place > 0 && room[place - 1].dst > axis.dst {
+                room[place] = room[place - 1];
+                place -= 1;
+            }
+            room[place] = axis;
             len += 1;
         }
-        room[..len].sort_unstable_by_key(|axis| axis.dst);
 
         let mut kept = len.min(1);
         for next in 1..len {
@@ -74,8 +87,14 @@ impl<'a> Plan<'a> {
                 kept += 1;
             }
         }
+        let adjacent = |axis: Axis| [axis.src, axis.dst] == [element_size as isize; 2];
+        let (unit, first) = match room[..kept] {
+            [run, ..] if adjacent(run) => (element_size * run.extent, 1),
+            _ => (element_size, 0),
+        };
         Some(Self {
-            axes: &mut room[..kept],
+            axes: &mut room[first..kept],
+            unit,
             src_start,
             dst_start,
         })

@@ -40,6 +40,31 @@ impl<const N: usize> Iterator for Walk<N> {
         Some(item)
     }
 
+    /// Runs along each row in a plain loop, which the compiler can vectorise.
+    #[inline]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut state: B, mut visit: F) -> B {
+        while self.remaining > 0 {
+            if let Some(&row) = self.dims.first() {
+                // `next` takes the row's last element, and moves to the next row.
+                let (mut at, steps) = (self.coordinates, row.range().end - 1 - self.coordinates[0]);
+                for step in 0..steps {
+                    at[0] = self.coordinates[0] + step;
+                    state = visit(
+                        state,
+                        (at, self.offset + step as isize * row.stride as isize),
+                    );
+                }
+                self.coordinates[0] += steps;
+                self.offset += steps as isize * row.stride as isize;
+                self.remaining -= steps as usize;
+            }
+            if let Some(last) = self.next() {
+                state = visit(state, last);
+            }
+        }
+        state
+    }
+
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         (self.remaining, Some(self.remaining))

@@ -1,0 +1,129 @@
+//! The two innermost loops of a copy.
+//!
+//! They are plain loops over units of `U` bytes. Where the strides are constants, the compiler
+//! turns them into vector shuffles.
+
+use super::copy::Cursor;
+use super::layout::Axis;
+
+pub type Run = unsafe fn(&Cursor, &Axis, &Axis);
+
+pub trait Kernel {
+    /// Copies one unit for each pair of steps along the two axes.
+    ///
+    /// # Safety
+    /// As for [`Cursor`]'s methods, and the unit and the axes are as the kernel describes.
+    unsafe fn run(start: &Cursor, first: &Axis, second: &Axis);
+}
+
+/// The kernel as compiled for this CPU. The x86 baseline has no byte shuffle.
+pub fn vectorised<K: Kernel>() -> Run {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        unsafe fn avx2<K: Kernel>(start: &Cursor, first: &Axis, second: &Axis) {
+            // SAFETY: the caller's promise.
+            unsafe { K::run(start, first, second) }
+        }
+        return avx2::<K>;
+    }
+    K::run
+}
+
+/// Any strides and any unit; for units that are whole rows.
+pub struct Rows;
+
+impl Kernel for Rows {
+    unsafe fn run(&start: &Cursor, &first: &Axis, &second: &Axis) {
+        for j in 0..second.extent {
+            for i in 0..first.extent {
+                let Cursor { src, dst, unit } = start.step(second, j).step(first, i);
+                // SAFETY: the steps are within the axes.
+                unsafe { dst.copy_from_nonoverlapping(src, unit) };
+            }
+        }
+    }
+}
+
+/// Any strides.
+pub struct Any<const U: usize>;
+
+impl<const U: usize> Kernel for Any<U> {
+    unsafe fn run(&start: &Cursor, &first: &Axis, &second: &Axis) {
+        for j in 0..second.extent {
+            for i in 0..first.extent {
+                let Cursor { src, dst, .. } = start.step(second, j).step(first, i);
+                // SAFETY: the steps are within the axes.
+                unsafe { dst.copy_from_nonoverlapping(src, U) };
+            }
+        }
+    }
+}
+
+/// Flips, fills and single channels: the first axis writes adjacent units and reads every
+/// `STEP`th.
+pub struct Line<const U: usize, const STEP: isize>;
+
+impl<const U: usize, const STEP: isize> Kernel for Line<U, STEP> {
+    #[inline(always)]
+    unsafe fn run(&start: &Cursor, &line: &Axis, &lines: &Axis) {
+        for j in 0..lines.extent {
+            let (src, dst) = units::<U>(start.step(lines, j));
+            for i in 0..line.extent {
+                // SAFETY: these are the line's steps.
+                unsafe { *dst.add(i) = *src.offset(i as isize * STEP) };
+            }
+        }
+    }
+}
+
+/// Planar to interleaved: the first axis has `C` channels, adjacent in the destination, and the
+/// second has pixels, adjacent in both.
+pub struct Zip<const U: usize, const C: usize>;
+
+impl<const U: usize, const C: usize> Kernel for Zip<U, C> {
+    #[inline(always)]
+    unsafe fn run(&start: &Cursor, &channels: &Axis, &pixels: &Axis) {
+        let dst = units::<U>(start).1;
+        for i in 0..pixels.extent {
+            for c in 0..C {
+                let plane = units::<U>(start.step(channels, c)).0;
+                // SAFETY: these are the two axes' steps.
+                unsafe { *dst.add(i * C + c) = *plane.add(i) };
+            }
+        }
+    }
+}
+
+/// Interleaved to planar: the first axis has pixels, adjacent in both, and the second has `C`
+/// channels, adjacent in the source.
+pub struct Unzip<const U: usize, const C: usize>;
+
+impl<const U: usize, const C: usize> Kernel for Unzip<U, C> {
+    #[inline(always)]
+    unsafe fn run(&start: &Cursor, &pixels: &Axis, &channels: &Axis) {
+        let src = units::<U>(start).0;
+        let mut first = 0;
+        while first < pixels.extent {
+            // Wide units are bound by memory, which takes a strip of one plane at a time faster.
+            let strip = if U == 1 {
+                1
+            } else {
+                (512 / U).min(pixels.extent - first)
+            };
+            for c in 0..C {
+                let plane = units::<U>(start.step(channels, c)).1;
+                for i in 0..strip {
+                    // SAFETY: these are the two axes' steps.
+                    unsafe { *plane.add(first + i) = *src.add((first + i) * C + c) };
+                }
+            }
+            first += strip;
+        }
+    }
+}
+
+#[inline(always)]
+fn units<const U: usize>(at: Cursor) -> (*const [u8; U], *mut [u8; U]) {
+    (at.src.cast(), at.dst.cast())
+}
