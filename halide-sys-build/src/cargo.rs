@@ -37,9 +37,14 @@ impl Cargo {
         })
     }
 
-    /// A folder of ours inside `OUT_DIR`, created if need be.
-    pub fn folder(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
-        let path = self.out_dir.join("halide").join(name);
+    /// A place of ours inside `OUT_DIR`.
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.out_dir.join("halide").join(name)
+    }
+
+    /// The same, as a folder that exists.
+    pub fn folder(&self, name: &str) -> Result<PathBuf> {
+        let path = self.path(name);
         fs::create_dir_all(&path).map_err(Error::io("create", &path))?;
         Ok(path)
     }

@@ -36,9 +36,7 @@ impl Toolchain<'_> {
         });
         let objects = objects.into_iter().collect::<Result<Vec<_>>>()?;
 
-        let folder = self
-            .cargo
-            .folder(format!("generators/{:x}", hash(program)))?;
+        let folder = self.cargo.path(format!("generators/{:x}", hash(program)));
         let executable = folder.join(format!("generator{EXE_SUFFIX}"));
         let mut command = compiler.to_command();
         command
@@ -103,7 +101,7 @@ impl Toolchain<'_> {
 
     fn compile(&self, compiler: &cc::Tool, source: &Path, program: &Program) -> Result<PathBuf> {
         let key = hash((source, &program.includes, &program.defines, &program.flags));
-        let folder = self.cargo.folder(format!("objects/{key:x}"))?;
+        let folder = self.cargo.path(format!("objects/{key:x}"));
         let is_msvc = compiler.is_like_msvc();
         let object = folder.join(if is_msvc { "source.obj" } else { "source.o" });
         let mut command = compiler.to_command();

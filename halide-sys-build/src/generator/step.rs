@@ -88,9 +88,10 @@ impl Step {
 
     fn execute(&mut self) -> Result<BTreeSet<PathBuf>> {
         // Nothing from an earlier run may pass for a result of this one.
-        fs::remove_dir_all(&self.folder)
-            .and_then(|()| fs::create_dir(&self.folder))
-            .map_err(Error::io("empty", &self.folder))?;
+        if self.folder.exists() {
+            fs::remove_dir_all(&self.folder).map_err(Error::io("remove", &self.folder))?;
+        }
+        fs::create_dir_all(&self.folder).map_err(Error::io("create", &self.folder))?;
         let started = SystemTime::now();
         let (purpose, line) = (&self.purpose, command_line(&self.command));
         eprintln!("running: {line}");

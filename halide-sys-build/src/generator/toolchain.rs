@@ -53,7 +53,7 @@ impl<'a> Toolchain<'a> {
             Some(gengen) => gengen,
             None => self.executable(&Program::default())?,
         };
-        let folder = self.cargo.folder("runtime")?;
+        let folder = self.cargo.path("runtime");
         let archive = folder
             .join("runtime")
             .with_extension(self.cargo.platform.archive_extension());
@@ -99,7 +99,7 @@ impl<'a> Toolchain<'a> {
         let targets = target::for_pipeline(platform, host, &generator.targets, &features)
             .map_err(|cause| Error::new(format!("pipeline `{name}`: {cause}")))?;
         let stem = file_stem(generator);
-        let dir = self.cargo.folder(format!("pipelines/{stem}"))?;
+        let dir = self.cargo.path(format!("pipelines/{stem}"));
         Ok(Artifacts {
             name: name.to_owned(),
             symbol,
