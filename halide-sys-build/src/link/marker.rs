@@ -5,7 +5,8 @@
 
 use object::write::{self, Comdat, Object, StandardSection, Symbol, SymbolSection};
 use object::{
-    BinaryFormat, ComdatKind, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope,
+    BinaryFormat, ComdatKind, Endianness, SectionFlags, SectionKind, SymbolFlags, SymbolKind,
+    SymbolScope, elf,
 };
 
 use super::release::Release;
@@ -44,6 +45,8 @@ pub(super) fn marker(release: Release, runtime: &Member<'_>) -> write::Result<Ma
             symbol,
             sections: vec![section],
         });
+        let sh_flags = (elf::SHF_ALLOC | elf::SHF_GROUP).into();
+        definition.section_mut(section).flags = SectionFlags::Elf { sh_flags };
         // Without this note the program's stack would be executable.
         definition.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
         return Ok(Marker {
