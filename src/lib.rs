@@ -1,9 +1,13 @@
 //! Halide's runtime bindings, and safe, typed calls to ahead-of-time pipelines.
 
 mod buffer;
+pub mod control;
 mod element;
 mod error;
 mod interop;
+mod hooks;
+mod pipeline;
+mod retained;
 pub mod runtime;
 mod status;
 
@@ -12,5 +16,12 @@ pub use element::{Element, ElementType};
 pub use error::Error;
 #[cfg(feature = "half")]
 pub use half;
+#[doc(hidden)]
+pub use pipeline::generated;
+pub use pipeline::{Input, Output, Query, metadata, raw};
 pub use runtime::Status;
 pub use status::UnknownStatus;
+#[doc(hidden)]
+pub mod __root {
+    pub use crate::*;
+}

@@ -1,0 +1,142 @@
+//! The one path from a generated function to a pipeline's code.
+
+use std::ffi::{c_int, c_void};
+use std::ptr;
+
+use super::descriptor::AnyDescriptor;
+use super::metadata::{Argument, Kind, Metadata};
+use super::{failure, prepare};
+use crate::Error;
+use crate::hooks::{self, EntryPoints, Failure, Uses};
+use crate::runtime::halide_buffer_t;
+
+/// Each retry settles one stride. More than this many means that they contradict each other.
+const MOST_RETRIES: usize = 32;
+
+/// A linked pipeline.
+#[doc(hidden)]
+pub struct Pipeline {
+    pub metadata: &'static Metadata,
+    pub entry: unsafe extern "C" fn(*mut *mut c_void) -> c_int,
+    pub runtime: &'static EntryPoints,
+    pub uses: Uses,
+    /// Whether every variant computes offsets in 64 bits.
+    pub large_buffers: bool,
+}
+
+/// One entry of a pipeline's argument vector.
+#[derive(Clone, Copy)]
+pub struct Passed {
+    pub(super) address: *mut c_void,
+    size: u64,
+}
+
+impl Passed {
+    #[inline]
+    #[doc(hidden)]
+    pub fn scalar<T>(value: &T) -> Self {
+        let address = ptr::from_ref(value).cast_mut().cast();
+        Self { address, size: 0 }
+    }
+
+    #[inline]
+    pub(super) fn buffer(buffer: *mut halide_buffer_t, size: u64) -> Self {
+        let address = buffer.cast();
+        Self { address, size }
+    }
+}
+
+/// An argument vector that matches its pipeline's metadata.
+pub(crate) struct Arguments<'a> {
+    pub pipeline: &'a Pipeline,
+    vector: &'a mut [*mut c_void],
+    size: u64,
+}
+
+impl Pipeline {
+    /// # Safety
+    /// The pipeline is trusted as `include_pipelines!` says. `arguments` are its user context, if
+    /// it has one, and then live values and descriptors of the types that its metadata lists, with
+    /// outputs made by `Descriptor::output`.
+    #[inline(always)]
+    pub unsafe fn call<const N: usize>(&self, arguments: [Passed; N]) -> Result<(), Error> {
+        let size = arguments.iter().fold(0, |size, passed| size | passed.size);
+        let mut vector = arguments.map(|passed| passed.address);
+        let mut failure = None;
+        if size < prepare::PLAINLY_FITS && self.uses.is_nothing() {
+            // SAFETY: the caller's promise, and no buffer is empty or can overflow an offset.
+            let entry = || unsafe { (self.entry)(vector.as_mut_ptr()) };
+            match hooks::run(self.runtime, size, entry) {
+                Ok(()) => return Ok(()),
+                Err(first) => failure = Some(first),
+            }
+        }
+        // SAFETY: the caller's promise.
+        unsafe { Arguments::new(self, &mut vector, size) }.finish(failure)
+    }
+}
+
+impl<'a> Arguments<'a> {
+    /// # Safety
+    /// As for [`Pipeline::call`].
+    #[inline]
+    pub(super) unsafe fn new(
+        pipeline: &'a Pipeline,
+        vector: &'a mut [*mut c_void],
+        size: u64,
+    ) -> Self {
+        Self {
+            pipeline,
+            vector,
+            size,
+        }
+    }
+
+    pub fn buffers(&mut self) -> impl Iterator<Item = (&'static Argument, AnyDescriptor<'_>)> {
+        let listed = self.pipeline.metadata.arguments;
+        let passed = &self.vector[self.vector.len() - listed.len()..];
+        (listed.iter().zip(passed))
+            .filter(|(argument, _)| argument.kind != Kind::Scalar)
+            // SAFETY: each is a descriptor of its own, and `self` is borrowed, so no call runs.
+            .map(|(argument, buffer)| (argument, unsafe { AnyDescriptor::new(buffer.cast()) }))
+    }
+
+    /// Everything that the inlined part of a call leaves, after its `failure` if it tried.
+    #[inline(never)]
+    fn finish(mut self, failure: Option<Failure>) -> Result<(), Error> {
+        let has_work = |(argument, buffer): (&Argument, AnyDescriptor)| {
+            argument.kind == Kind::Output && !buffer.is_empty()
+        };
+        match failure {
+            Some(failure) => self.retry(failure, MOST_RETRIES),
+            None if self.buffers().any(has_work) => self.run(MOST_RETRIES),
+            // Halide refuses many empty outputs, though there is nothing to compute.
+            None => Ok(()),
+        }
+    }
+
+    /// Makes the buffers fit for the pipeline, and runs it.
+    pub(super) fn run(&mut self, retries: usize) -> Result<(), Error> {
+        let Pipeline {
+            entry,
+            runtime,
+            uses,
+            ..
+        } = *self.pipeline;
+        let copies = prepare::buffers(self)?;
+        let vector = self.vector.as_mut_ptr();
+        // SAFETY: `new`'s promise, and no buffer can overflow an offset.
+        let outcome = hooks::run_using(runtime, uses, self.size, || unsafe { entry(vector) });
+        outcome.or_else(|failure| self.retry(failure, retries))?;
+        copies.into_iter().for_each(prepare::Compacted::write_back);
+        Ok(())
+    }
+
+    #[cold]
+    fn retry(&mut self, failure: Failure, retries: usize) -> Result<(), Error> {
+        if retries > 0 && prepare::meet_idle_stride(self, &failure) {
+            return self.run(retries - 1);
+        }
+        Err(failure::explain(self.pipeline.metadata.name, &failure))
+    }
+}

@@ -1,0 +1,177 @@
+//! `halide_buffer_t`s, made for one call.
+
+use std::marker::PhantomData;
+use std::{ptr, slice};
+
+use super::call::Passed;
+use crate::runtime::{halide_buffer_t, halide_dimension_t, halide_type_t};
+use crate::{Dim, Element, ElementType, Storage, StorageMut, Strided};
+
+/// What a pipeline can read: a [`View`](crate::View), [`ViewMut`](crate::ViewMut) or
+/// [`Buffer`](crate::Buffer) of the right element type and rank. This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "the pipeline reads a view or buffer of `{T}` with {N} dimensions here, not `{Self}`"
+)]
+pub trait Input<T, const N: usize>: sealed::Describe<T, N> {}
+
+/// What a pipeline can write: a [`ViewMut`](crate::ViewMut) or [`Buffer`](crate::Buffer) of the
+/// right element type and rank. This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "the pipeline writes a `ViewMut` or `Buffer` of `{T}` with {N} dimensions here, not `{Self}`"
+)]
+pub trait Output<T, const N: usize>: sealed::DescribeMut<T, N> {}
+
+pub(crate) mod sealed {
+    use super::Descriptor;
+
+    // `T` is a parameter here too, or another crate could implement `Input<Own, N>` for our types.
+    pub trait Describe<T, const N: usize> {
+        fn describe(&self) -> Descriptor<'_, N>;
+    }
+
+    pub trait DescribeMut<T, const N: usize> {
+        fn describe_mut(&mut self) -> Descriptor<'_, N>;
+    }
+}
+
+impl<S: Storage, T: Element, const N: usize> Input<T, N> for Strided<S, T, N> {}
+impl<S: Storage, T: Element, const N: usize> sealed::Describe<T, N> for Strided<S, T, N> {
+    #[inline]
+    fn describe(&self) -> Descriptor<'_, N> {
+        Descriptor::new(self.as_ptr().cast_mut().cast(), T::TYPE, self.dims())
+    }
+}
+
+impl<S: StorageMut, T: Element, const N: usize> Output<T, N> for Strided<S, T, N> {}
+impl<S: StorageMut, T: Element, const N: usize> sealed::DescribeMut<T, N> for Strided<S, T, N> {
+    #[inline]
+    fn describe_mut(&mut self) -> Descriptor<'_, N> {
+        Descriptor::new(self.as_mut_ptr().cast(), T::TYPE, self.dims())
+    }
+}
+
+/// A `halide_buffer_t` and its dimensions, for a borrowed view or buffer.
+///
+/// The runtime writes to the descriptors of inputs too, so each call needs its own.
+#[derive(Debug)]
+pub struct Descriptor<'a, const N: usize> {
+    buffer: halide_buffer_t,
+    dims: [halide_dimension_t; N],
+    borrowed: PhantomData<&'a ()>,
+}
+
+impl<'a, const N: usize> Descriptor<'a, N> {
+    /// Describes elements that are only to be read.
+    #[inline]
+    pub fn input<T>(input: &'a impl Input<T, N>) -> Self {
+        input.describe()
+    }
+
+    /// Describes elements that may be written.
+    #[inline]
+    pub fn output<T>(output: &'a mut impl Output<T, N>) -> Self {
+        output.describe_mut()
+    }
+
+    /// The `halide_buffer_t`, valid until `self` moves or is dropped.
+    ///
+    /// Its flags are clear, and its type has `lanes` 1, as Halide expects up to release 21.
+    #[inline]
+    pub fn as_mut_ptr(&mut self) -> *mut halide_buffer_t {
+        self.buffer.dim = self.dims.as_mut_ptr();
+        &raw mut self.buffer
+    }
+
+    #[inline]
+    pub(crate) fn new(host: *mut u8, element: ElementType, dims: &[Dim; N]) -> Self {
+        Self {
+            buffer: halide_buffer_t {
+                device: 0,
+                device_interface: ptr::null(),
+                host,
+                flags: 0,
+                type_: type_tag(element, 1),
+                dimensions: N as i32,
+                dim: ptr::null_mut(),
+                padding: ptr::null_mut(),
+            },
+            dims: dims.map(to_raw),
+            borrowed: PhantomData,
+        }
+    }
+
+    /// As an argument whose type, in the pipeline's metadata, is `element` with `spare` in its
+    /// third field.
+    #[doc(hidden)]
+    #[inline]
+    pub fn pass(&mut self, element: ElementType, spare: u16) -> Passed {
+        self.buffer.type_ = type_tag(element, spare);
+        let size = super::prepare::size_bound(&self.dims);
+        Passed::buffer(self.as_mut_ptr(), size)
+    }
+
+    #[doc(hidden)]
+    pub fn dims(&self) -> [Dim; N] {
+        self.dims.map(from_raw)
+    }
+}
+
+#[inline]
+fn type_tag(element: ElementType, spare: u16) -> halide_type_t {
+    let ([low, high], code, bits) = (spare.to_ne_bytes(), element.code(), element.bits());
+    // SAFETY: four plain bytes in every release, though the name of the last field varies.
+    unsafe { std::mem::transmute([code, bits, low, high]) }
+}
+
+#[inline]
+pub(super) fn to_raw(dim: Dim) -> halide_dimension_t {
+    halide_dimension_t {
+        min: dim.min,
+        extent: dim.extent,
+        stride: dim.stride,
+        flags: 0,
+    }
+}
+
+#[inline]
+pub(super) fn from_raw(dim: halide_dimension_t) -> Dim {
+    Dim::new(dim.min, dim.extent, dim.stride)
+}
+
+/// A [`Descriptor`] of any rank, while its pipeline is not running.
+pub(crate) struct AnyDescriptor<'a> {
+    pub buffer: &'a mut halide_buffer_t,
+    pub dims: &'a mut [halide_dimension_t],
+}
+
+impl AnyDescriptor<'_> {
+    /// # Safety
+    /// `buffer` is from [`Descriptor::as_mut_ptr`], and nothing else uses it meanwhile.
+    pub unsafe fn new(buffer: *mut halide_buffer_t) -> Self {
+        // SAFETY: the caller's promise. The dimensions lie outside the `halide_buffer_t`.
+        unsafe {
+            Self {
+                dims: slice::from_raw_parts_mut((*buffer).dim, (*buffer).dimensions as usize),
+                buffer: &mut *buffer,
+            }
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.dims.iter().any(|dim| dim.extent == 0)
+    }
+
+    pub fn is_query(&self) -> bool {
+        self.buffer.host.is_null() && self.buffer.device == 0
+    }
+
+    pub fn layout(&self) -> Vec<Dim> {
+        self.dims.iter().copied().map(from_raw).collect()
+    }
+
+    pub fn set_layout(&mut self, layout: &[Dim]) {
+        for (dim, &new) in self.dims.iter_mut().zip(layout) {
+            *dim = to_raw(new);
+        }
+    }
+}

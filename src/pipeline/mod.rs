@@ -1,0 +1,107 @@
+//! Calling a pipeline: what generated functions are a typed shell over.
+
+mod bounds;
+mod call;
+mod descriptor;
+mod failure;
+pub mod metadata;
+mod prepare;
+pub mod raw;
+mod stage;
+
+pub use bounds::Query;
+pub use descriptor::{Input, Output};
+
+/// What generated code and this crate's macros use. It changes without notice.
+#[doc(hidden)]
+pub mod generated {
+    pub use super::call::{Passed, Pipeline};
+    pub use super::descriptor::Descriptor;
+    pub use super::stage::{StageArgument, StageResult, run_stage};
+    pub use crate::hooks::EntryPoints;
+    pub use crate::hooks::Uses;
+
+    /// Fails the build unless `halide-sys-build` has this crate's version.
+    pub const fn assert_version(theirs: &str) {
+        let (ours, theirs) = (env!("CARGO_PKG_VERSION").as_bytes(), theirs.as_bytes());
+        let mut same = 0;
+        while same < ours.len() && same < theirs.len() && ours[same] == theirs[same] {
+            same += 1;
+        }
+        assert!(
+            same == ours.len() && same == theirs.len(),
+            "halide-sys and halide-sys-build differ in version; give both the same in Cargo.toml",
+        );
+    }
+}
+
+/// Includes a typed function for each pipeline that `build.rs` gave to `halide_sys_build::Build`.
+///
+/// ```ignore
+/// mod pipelines {
+///     halide_sys::include_pipelines!(unsafe);
+/// }
+///
+/// pipelines::blur(&input, 3, &mut output)?;
+/// ```
+///
+/// Beside each function stands a module of the same name, with the pipeline's
+/// [`METADATA`](crate::metadata::Metadata) and its `bounds` query (see [`Query`](crate::Query)).
+///
+/// # Safety
+///
+/// The functions are safe to call: types, ranks, layouts, aliasing, bounds and the offsets that
+/// coordinates and strides make are all checked. No check on arguments covers a pipeline's own
+/// code, so `unsafe` is your word that, for every argument that the program can pass:
+///
+/// - **Its index arithmetic does not overflow `i32`.** Coordinates that stay within 65,536 of the
+///   output's are covered. `in(x * p)` and `in(x + p)` need a range on `p`, and any scaling, such
+///   as `in(4 * x)`, needs coordinates that leave room for it: an overflow there defeats Halide's
+///   own bounds check.
+/// - **Its promises are true**: `unsafe_promise_clamped`, `allow_race_conditions`, and `undef`
+///   only for values of an intermediate that are never read.
+/// - **An input whose contents decide bounds**, as `offset` does in `in(x + offset(0))`, holds the
+///   elements that are read for that. Halide reads them before it checks anything.
+/// - **The code that it calls is sound**: extern stages and functions, and GPU drivers.
+/// - **A prebuilt archive is what Halide made**, so that its metadata describes its code.
+///
+/// A pipeline that takes a raw handle, or was built with `no_asserts`, is an `unsafe fn` besides.
+#[macro_export]
+macro_rules! include_pipelines {
+    (unsafe) => {
+        #[allow(unused_imports)]
+        use $crate::__root as __halide_sys;
+        ::core::include!(::core::concat!(
+            ::core::env!(
+                "OUT_DIR",
+                "include_pipelines! needs a build.rs that calls halide_sys_build::Build::compile"
+            ),
+            "/halide_pipelines.rs"
+        ));
+    };
+    () => {
+        ::core::compile_error!(
+            "write include_pipelines!(unsafe), once you have read the macro's Safety section"
+        );
+    };
+}
+
+#[cfg(feature = "half")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __needs_half {
+    ($pipeline:literal) => {};
+}
+
+#[cfg(not(feature = "half"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __needs_half {
+    ($pipeline:literal) => {
+        ::core::compile_error!(::core::concat!(
+            "the pipeline ",
+            $pipeline,
+            " uses 16-bit floats; enable the `half` feature of halide-sys"
+        ));
+    };
+}
