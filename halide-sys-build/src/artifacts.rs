@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 /// The files that Halide wrote for one [`Generator`](crate::Generator), for a build script that
 /// also compiles C or C++ callers.
 ///
-/// They are in `OUT_DIR/halide/pipelines/NAME/`, named `NAME.h`, `NAME.stmt.html` and so on,
-/// where `NAME` is the function's name with `.` for each `::`.
+/// They are in `OUT_DIR/halide/pipelines/NAME/`, where `NAME` is the function's name with `-` for
+/// each `::`. An extra output is `NAME.stmt.html`, or `NAME-TARGET.stmt.html` for each of several
+/// targets.
 #[derive(Clone, Debug)]
 pub struct Artifacts {
     pub(crate) name: String,

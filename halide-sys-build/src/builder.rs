@@ -1,16 +1,15 @@
 //! The whole build, from generators and archives to Rust source and link directives.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::cargo::{self, Cargo, absolute};
-use crate::error::{Result, bail};
+use crate::error::{Error, Result, bail};
 use crate::generator::Toolchain;
 use crate::link::{self, Libraries, Runtime};
-use crate::signature::model::Pipeline;
+use crate::signature::model::{Argument, Kind, Pipeline, Type, TypeCode};
 use crate::signature::{self, Found, Input, Member};
-use crate::{Artifacts, Generator, Sdk, target};
+use crate::{Artifacts, Generator, Sdk, codegen, prebuilt, target};
 
 /// The file in `OUT_DIR` that `halide_sys::include_pipelines!` includes.
 const MODULE_FILE: &str = "halide_pipelines.rs";
@@ -83,92 +82,41 @@ impl Build {
     }
 
     fn run(&self, cargo: &Cargo) -> Result<Vec<Artifacts>> {
-        // The user's files come first, so that a bad one is reported before any slow step.
         self.generators.iter().try_for_each(Generator::check)?;
         self.archives.iter().for_each(|path| cargo.watch(path));
-        let prebuilt = read_all(&self.archives)?;
-        let mut members = members_of(&prebuilt, cargo)?;
+        let archives = read_all(&self.archives)?;
+        let mut members = members_of(&archives, cargo)?;
         let found = signature::pipelines(&members)?;
-        self.check_prebuilt(&members, &found)?;
+        prebuilt::check_useful(&self.archives, &members, &found)?;
+        prebuilt::check_names(&self.generators, &members, &found)?;
 
-        let (mut artifacts, mut files) = (Vec::new(), Vec::new());
-        if let Some(need) = self.need_for_sdk(&members, &found) {
-            let sdk = match self.sdk.clone().map_or_else(Sdk::find, Ok) {
-                Ok(sdk) => sdk,
+        let (artifacts, files) = match self.need_for_sdk(&members, &found) {
+            None => Default::default(),
+            Some(need) => match self.sdk.clone().map_or_else(Sdk::find, Ok) {
+                Ok(sdk) => self.generate(cargo, &sdk, &found)?,
                 Err(_) if cargo::watched_variable("DOCS_RS").is_some() => {
-                    return self.document(cargo, found).map(|()| Vec::new());
+                    let mut pipelines = signatures(found);
+                    pipelines.extend(self.generators.iter().map(stand_in));
+                    return write_module(cargo, &pipelines, "").map(|()| Vec::new());
                 }
                 Err(cause) => bail!("{need}, but {cause}"),
-            };
-            let toolchain = Toolchain::new(cargo, &sdk);
-            artifacts = toolchain.pipelines(&self.generators)?;
-            let targets = artifacts.iter().flat_map(Artifacts::targets);
-            let targets = targets.chain(found.iter().flat_map(|found| &found.pipeline.targets));
-            let target = target::for_runtime(&cargo.platform, targets, &self.runtime_features)?;
-            files = artifacts
-                .iter()
-                .map(|artifacts| artifacts.archive.clone())
-                .collect();
-            files.push(toolchain.runtime(&target)?);
-        }
+            },
+        };
         let generated = read_all(&files)?;
         members.extend(members_of(&generated, cargo)?);
         let mut found = signature::pipelines(&members)?;
-        restore_names(&mut found, &members, &artifacts)?;
+        for artifacts in &artifacts {
+            restore_name(&mut found, &members, artifacts)?;
+        }
 
-        let runtime = Runtime::choose(&members, &found, &|file| {
-            files.iter().any(|ours| ours == file)
-        })?;
+        let is_generated = |file: &Path| files.iter().any(|ours| ours == file);
+        let runtime = Runtime::choose(&members, &found, &is_generated)?;
         let libraries = Libraries::pack(cargo, &members, &found, &runtime)?;
-        let pipelines: Vec<_> = found.into_iter().map(|found| found.pipeline).collect();
-        write_module(cargo, &pipelines, &runtime.symbols)?;
+        let pipelines = signatures(found);
+        let guard = link::guard(&cargo.platform, runtime.release, &pipelines);
+        write_module(cargo, &pipelines, &guard)?;
         libraries.link(cargo)?;
         Ok(artifacts)
-    }
-
-    /// Checks that each archive has something to offer, and that no name is taken twice.
-    fn check_prebuilt(&self, members: &[Member<'_>], found: &[Found]) -> Result<()> {
-        let needed = found
-            .iter()
-            .flat_map(|found| &found.needs)
-            .map(|&index| &members[index]);
-        let useful = needed.chain(
-            members
-                .iter()
-                .filter(|member| member.has_runtime || member.has_pipeline()),
-        );
-        let useful: std::collections::HashSet<_> = useful.map(|member| member.file).collect();
-        if let Some(path) = self
-            .archives
-            .iter()
-            .find(|path| !useful.contains(path.as_path()))
-        {
-            bail!(
-                "{} holds no Halide pipeline and no runtime. Code from Halide's C back end has no \
-                 signature that can be read: generate it with `-e static_library`",
-                path.display()
-            );
-        }
-        let mut origins = BTreeMap::new();
-        let prebuilt = found.iter().map(|found| {
-            (
-                found.pipeline.name.as_str(),
-                members[found.member].file.display().to_string(),
-            )
-        });
-        let generated = self
-            .generators
-            .iter()
-            .map(|generator| (generator.name(), "a generator".to_owned()));
-        for (name, origin) in prebuilt.chain(generated) {
-            if let Some(first) = origins.insert(name, origin.clone()) {
-                bail!(
-                    "two pipelines are named `{name}`: one from {first} and one from {origin}. \
-                     Rename one, with Generator::function_name or Halide's `-f`"
-                );
-            }
-        }
-        Ok(())
     }
 
     /// Why this build cannot do without Halide, if it cannot.
@@ -176,44 +124,63 @@ impl Build {
         if let Some(generator) = self.generators.first() {
             return Some(format!("generating `{}` needs Halide", generator.name()));
         }
-        let has_runtime = members.iter().any(|member| member.has_runtime);
-        let lack = match (found.first(), link::first_missing(members, found)) {
-            (Some(found), _) if !has_runtime => format!(
-                "{} was generated with `no_runtime`, and no file in this Build has a runtime",
-                members[found.member].file.display()
-            ),
-            (_, Some((found, missing))) if missing.ends_with("_device_interface") => format!(
-                "{} calls {missing}, and no runtime in this Build has that GPU back end",
-                members[found.member].file.display()
-            ),
-            _ if has_runtime && self.runtime_features.is_empty() => return None,
-            _ => return Some("generating a runtime needs Halide".to_owned()),
-        };
-        Some(format!(
-            "{lack}. Add a runtime from the same Halide (a generator's `-r NAME`, or CMake's \
-             NAME.runtime library) with Build::archive. An SDK could generate one"
-        ))
+        let wants_runtime = members.is_empty() || !self.runtime_features.is_empty();
+        prebuilt::missing_runtime(members, found)
+            .or_else(|| wants_runtime.then(|| "generating a runtime needs Halide".to_owned()))
     }
 
-    /// Writes a module that is good enough for rustdoc, on a machine that has no Halide.
-    fn document(&self, cargo: &Cargo, found: Vec<Found>) -> Result<()> {
-        let pipelines: Vec<_> = found.into_iter().map(|found| found.pipeline).collect();
-        write_module(cargo, &pipelines, &BTreeSet::new())
+    /// Generates the pipelines, and a runtime for them and the `prebuilt` ones. Gives the
+    /// pipelines' artifacts, and the paths of all the archives.
+    fn generate(
+        &self,
+        cargo: &Cargo,
+        sdk: &Sdk,
+        prebuilt: &[Found],
+    ) -> Result<(Vec<Artifacts>, Vec<PathBuf>)> {
+        let toolchain = Toolchain::new(cargo, sdk);
+        let artifacts = toolchain.pipelines(&self.generators)?;
+        let targets = artifacts.iter().flat_map(Artifacts::targets);
+        let targets = targets.chain(prebuilt.iter().flat_map(|found| &found.pipeline.targets));
+        let target = target::for_runtime(&cargo.platform, targets, &self.runtime_features)?;
+        let mut files = Vec::from_iter(artifacts.iter().map(|each| each.archive.clone()));
+        files.push(toolchain.runtime(&target)?);
+        Ok((artifacts, files))
     }
 }
 
-fn write_module(
-    cargo: &Cargo,
-    pipelines: &[Pipeline],
-    runtime_symbols: &BTreeSet<String>,
-) -> Result<()> {
-    // Once `codegen` exists: crate::codegen::module(pipelines, runtime_symbols).map_err(crate::Error::new)?
-    let module = format!(
-        "// {} pipelines, {} runtime symbols\n",
-        pipelines.len(),
-        runtime_symbols.len()
-    );
-    cargo::write(&cargo.out_dir.join(MODULE_FILE), module)
+fn write_module(cargo: &Cargo, pipelines: &[Pipeline], appendix: &str) -> Result<()> {
+    let module = codegen::module(pipelines).map_err(Error::new)?;
+    cargo::write(&cargo.out_dir.join(MODULE_FILE), module + appendix)
+}
+
+fn signatures(found: Vec<Found>) -> Vec<Pipeline> {
+    found.into_iter().map(|found| found.pipeline).collect()
+}
+
+/// Enough of a pipeline for rustdoc, which resolves names but does not check calls.
+fn stand_in(generator: &Generator) -> Pipeline {
+    let unknown = Argument {
+        name: "arguments_unknown_without_halide".to_owned(),
+        kind: Kind::Scalar,
+        rank: 0,
+        ty: Type {
+            code: TypeCode::UInt,
+            bits: 1,
+            spare: 1,
+        },
+        default: None,
+        min: None,
+        max: None,
+        estimate: None,
+        region_estimate: Vec::new(),
+    };
+    Pipeline {
+        name: generator.name().to_owned(),
+        argv_symbol: "not_generated".to_owned(),
+        targets: Vec::new(),
+        arguments: vec![unknown],
+        imports: Default::default(),
+    }
 }
 
 fn read_all(paths: &[PathBuf]) -> Result<Vec<Input>> {
@@ -228,35 +195,31 @@ fn members_of<'a>(inputs: &'a [Input], cargo: &Cargo) -> Result<Vec<Member<'a>>>
     Ok(members)
 }
 
-/// Gives generated pipelines the user's names, in place of their unique symbols.
-fn restore_names(
-    found: &mut [Found],
-    members: &[Member<'_>],
-    artifacts: &[Artifacts],
-) -> Result<()> {
-    for artifacts in artifacts {
-        let Some(own) = found
-            .iter_mut()
-            .find(|found| members[found.member].file == artifacts.archive)
-        else {
-            bail!(
-                "the signature of `{}` was not found in {}",
-                artifacts.name,
-                artifacts.archive.display()
-            );
-        };
-        own.pipeline.name.clone_from(&artifacts.name);
-        let caller = found
-            .iter()
-            .find(|found| found.pipeline.imports.contains(&artifacts.name));
-        if let Some(caller) = caller.filter(|_| artifacts.symbol != artifacts.name) {
-            bail!(
-                "{} calls the pipeline `{}` as an extern stage, so that pipeline must keep its \
-                 name as its symbol. Add `.exported()` to its Generator",
-                members[caller.member].file.display(),
-                artifacts.name
-            );
-        }
+/// Gives a generated pipeline the user's name in place of its unique symbol.
+fn restore_name(found: &mut [Found], members: &[Member<'_>], artifacts: &Artifacts) -> Result<()> {
+    let Artifacts {
+        name,
+        symbol,
+        archive,
+        ..
+    } = artifacts;
+    let Some(own) = found
+        .iter_mut()
+        .find(|found| members[found.member].file == archive)
+    else {
+        bail!("the signature of `{name}` is not in {}", archive.display());
+    };
+    own.pipeline.name.clone_from(name);
+    let mut others = found
+        .iter()
+        .filter(|found| members[found.member].file != archive);
+    // Not an error, since the name may also be that of a Rust or C function.
+    if symbol != name && others.any(|found| found.pipeline.imports.contains(name)) {
+        let warning = format!(
+            "another pipeline calls a function named `{name}`. If it means the pipeline of that \
+             name, as an extern stage, add `.exported()` to that pipeline's Generator"
+        );
+        cargo::directive("warning", &warning);
     }
     Ok(())
 }

@@ -20,9 +20,13 @@
 mod artifacts;
 mod builder;
 mod cargo;
+mod codegen;
 mod error;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod generator;
 mod link;
+mod prebuilt;
 mod sdk;
 mod signature;
 mod target;

@@ -96,8 +96,14 @@ impl<'a> Toolchain<'a> {
                 crate::cargo::short_hash((name, tag))
             )
         };
-        let targets = target::for_pipeline(platform, host, &generator.targets, &features)
-            .map_err(|cause| Error::new(format!("pipeline `{name}`: {cause}")))?;
+        let targets = target::for_pipeline(
+            platform,
+            host,
+            self.sdk.version().0,
+            &generator.targets,
+            &features,
+        )
+        .map_err(|cause| Error::new(format!("pipeline `{name}`: {cause}")))?;
         let stem = file_stem(generator);
         let dir = self.cargo.path(format!("pipelines/{stem}"));
         Ok(Artifacts {
@@ -206,5 +212,5 @@ impl<'a> Toolchain<'a> {
 }
 
 fn file_stem(generator: &Generator) -> String {
-    generator.name().replace("::", ".")
+    generator.name().replace("::", "-")
 }

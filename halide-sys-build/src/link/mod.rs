@@ -1,5 +1,6 @@
 //! Repacks a build's object files into two libraries, and tells Cargo to link them.
 
+mod dispatch;
 mod marker;
 mod merge;
 mod release;
@@ -14,8 +15,9 @@ use std::io::Cursor;
 use ar_archive_writer::{
     ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream,
 };
+pub(crate) use dispatch::guard;
 use object::BinaryFormat;
-pub(crate) use runtime::{Runtime, first_missing};
+pub(crate) use runtime::{Runtime, missing_back_end};
 
 use crate::cargo::{Cargo, directive, short_hash, write};
 use crate::error::{Error, Result};

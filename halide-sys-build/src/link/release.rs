@@ -29,8 +29,8 @@ const STABLE: [&str; 7] = [
 
 /// The release of a runtime. Two may be merged only if theirs are equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Release {
-    major: u32,
+pub(crate) struct Release {
+    pub(super) major: u32,
     /// Before 17 several releases define the same functions, and LLVM's version is the best clue.
     llvm: Option<u32>,
 }

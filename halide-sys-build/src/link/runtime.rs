@@ -14,20 +14,20 @@ const REGENERATE: &str = "Generate all of a program's pipelines with one Halide"
 /// The object files that make up a crate's runtime.
 pub(crate) struct Runtime {
     pub(super) members: Vec<usize>,
-    pub(super) release: Release,
-    pub symbols: BTreeSet<String>,
+    pub release: Release,
+    symbols: BTreeSet<String>,
 }
 
-/// What a pipeline calls in the runtime and no object file defines, if anything.
-pub(crate) fn first_missing<'a>(
+/// A pipeline whose GPU back end no object file defines, and the function that it calls for it.
+pub(crate) fn missing_back_end<'a>(
     members: &[Member<'_>],
     found: &'a [Found],
 ) -> Option<(&'a Found, &'a str)> {
     let defined: BTreeSet<_> = members.iter().flat_map(Member::definitions).collect();
-    found.iter().find_map(|found| {
-        let missing = runtime_calls(found).find(|name| !defined.contains(name))?;
-        Some((found, missing))
-    })
+    let is_missing = |name: &&str| name.ends_with("_device_interface") && !defined.contains(name);
+    found
+        .iter()
+        .find_map(|found| Some((found, runtime_calls(found).find(is_missing)?)))
 }
 
 fn runtime_calls(found: &Found) -> impl Iterator<Item = &str> {
@@ -118,15 +118,6 @@ impl Runtime {
             });
             if !is_same_halide {
                 runtime.check_stranger(member, found, &describe(first))?;
-            }
-        }
-        if let Some((found, missing)) = first_missing(members, found) {
-            if missing.ends_with("_device_interface") {
-                bail!(
-                    "`{}` calls {missing}, which the runtime of {} lacks. {REGENERATE}",
-                    found.pipeline.name,
-                    runtime.release
-                );
             }
         }
         Ok(runtime)

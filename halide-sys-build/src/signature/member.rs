@@ -98,6 +98,10 @@ impl<'a> Member<'a> {
         let comment = file
             .section_by_name(".comment")
             .and_then(|section| section.data().ok());
+        // A user's object may define the runtime's functions too, to replace them, but not weakly.
+        let has_runtime = symbols.iter().any(|symbol| {
+            symbol.name == "halide_error_bad_type" && symbol.is_defined && symbol.is_mergeable
+        });
         let mut member = Self {
             file: path,
             bytes,
@@ -105,7 +109,7 @@ impl<'a> Member<'a> {
             architecture: file.architecture(),
             flags: file.flags(),
             llvm: comment.and_then(llvm_version),
-            has_runtime: false,
+            has_runtime,
             symbols,
             sections: Vec::new(),
             pointer_size: file
@@ -114,11 +118,6 @@ impl<'a> Member<'a> {
                 .map_or(8, |size| size.bytes().into()),
             records: Vec::new(),
         };
-        // A user's object may replace hooks such as `halide_malloc`, but has no cause to define this.
-        let has_runtime = member
-            .definitions()
-            .any(|name| name == "halide_error_bad_type");
-        member.has_runtime = has_runtime;
         member.read_sections(&file, budget)?;
         Ok(member)
     }

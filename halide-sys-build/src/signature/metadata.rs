@@ -93,7 +93,7 @@ struct Reader<'a, 'b> {
     word: u64,
 }
 
-const DAMAGED: &str = "a pipeline's metadata is damaged";
+const DAMAGED: &str = "a pipeline's metadata is damaged, or comes from Halide's C back end";
 
 impl<'a> Reader<'a, '_> {
     /// The name and target of `{ i32 version, i32 count, *arguments, *target, *name }`.

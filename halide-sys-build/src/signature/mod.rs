@@ -7,6 +7,8 @@ mod member;
 mod metadata;
 pub(crate) mod model;
 mod names;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -16,7 +18,7 @@ pub(crate) use member::Member;
 use self::budget::Budget;
 use self::calls::Graph;
 use self::metadata::Record;
-use self::model::Pipeline;
+pub(crate) use self::model::*;
 use crate::error::{Error, Result, bail};
 
 /// What is wrong with a file, to follow its name.

@@ -12,9 +12,12 @@ use crate::error::{Result, bail};
 
 type Features = BTreeSet<String>;
 
-/// The variants of an x86-64 pipeline, best first. Halide's dispatcher ignores features that it
-/// cannot detect, such as `avx512_zen4`, so those must not be listed.
-const X86_64_VARIANTS: [&str; 3] = ["avx512_cannonlake", "avx2", ""];
+/// The highest level that Halide's dispatcher detects soundly. It does not check `avx512_zen4`,
+/// and it grants `avx512_sapphirerapids` to CPUs that lack some of its instructions.
+const AVX512: &str = "avx512_cannonlake";
+
+/// Tuning adds no instructions. Left alone, LLVM tunes for Cannon Lake, which hardly exists.
+const AVX512_TUNED: &str = "avx512_cannonlake-tune_znver4";
 
 /// Features, each with those that come with it. One pass in this order reaches them all.
 const IMPLIED: [(&str, &[&str]); 10] = [
@@ -81,11 +84,13 @@ const SYSTEMS: [&str; 9] = [
 pub(crate) fn for_pipeline(
     platform: &Platform,
     host: &str,
+    sdk_major: u32,
     listed: &[String],
     features: &[String],
 ) -> Result<Vec<String>> {
+    let can_tune = sdk_major >= 19 && !features.iter().any(|feature| feature.contains("tune_"));
     let listed: Vec<&str> = match (listed, platform.arch, platform.bits) {
-        ([], "x86", "64") => X86_64_VARIANTS.to_vec(),
+        ([], "x86", "64") => vec![if can_tune { AVX512_TUNED } else { AVX512 }, "avx2", ""],
         ([], ..) => vec![""],
         _ => listed.iter().flat_map(|list| list.split(',')).collect(),
     };
