@@ -1,0 +1,164 @@
+//! The crates as users get them, outside the checkout.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::support::{Halide, Run, Workspace, cache, emptied, repository, write};
+
+/// Removed when the test ends.
+struct Outside(PathBuf);
+
+impl Outside {
+    fn new(name: &str) -> Self {
+        Self(emptied(
+            std::env::temp_dir().join(format!("halide-sys-{name}-{}", std::process::id())),
+        ))
+    }
+
+    fn shell(&self, line: &str) {
+        let mut command = Command::new("sh");
+        command
+            .args(["-ec", line])
+            .current_dir(&self.0)
+            .env("CHECKOUT", repository());
+        // A hook that runs the tests would otherwise point these commands at the checkout.
+        command
+            .env_remove("GIT_DIR")
+            .env_remove("GIT_INDEX_FILE")
+            .env_remove("GIT_WORK_TREE")
+            .succeeds();
+    }
+}
+
+impl Drop for Outside {
+    fn drop(&mut self) {
+        _ = fs::remove_dir_all(&self.0);
+    }
+}
+
+#[test]
+fn the_packaged_crates_run_a_pipeline_and_document_themselves_without_halide() {
+    let outside = Outside::new("package");
+    let packages = cache("packages");
+    Command::new(env!("CARGO"))
+        .args("package --offline --allow-dirty --no-verify -p halide-sys -p halide-sys-build --target-dir".split(' '))
+        .arg(&packages)
+        .current_dir(repository())
+        .succeeds();
+    let sources = ["halide-sys", "halide-sys-build"].map(|name| {
+        let name = format!("{name}-{}", env!("CARGO_PKG_VERSION"));
+        Command::new("tar")
+            .arg("-xf")
+            .arg(packages.join(format!("package/{name}.crate")))
+            .current_dir(&outside.0)
+            .succeeds();
+        format!("path = {:?}", outside.0.join(name))
+    });
+    let workspace = Workspace::at(outside.0.join("user"), sources.clone());
+    write(
+        workspace.folder.join("add.cpp"),
+        include_str!("../../fixtures/generators.cpp"),
+    );
+    workspace
+        .package("packaged", r#".generator(add("4")).generator(Generator::cpp("add", "../../add.cpp").function_name("cpp"))"#, "")
+        .prints("pixel!(pipelines::add), pixel!(pipelines::cpp)");
+    assert_eq!(workspace.cargo("run").succeeds().stdout, "[4, 1]");
+
+    // Cargo documents only ordinary dependencies.
+    let ordinary = format!("halide-sys-build = {{ {} }}", sources[1]);
+    workspace
+        .package_without_pipelines("documented", &ordinary)
+        .file("src/lib.rs", "");
+    let mut document =
+        workspace.cargo_without_sdk("doc --no-deps -p halide-sys -p halide-sys-build");
+    document.env("RUSTDOCFLAGS", "-Dwarnings").succeeds();
+}
+
+#[test]
+fn the_crates_run_a_pipeline_from_a_git_url() {
+    let outside = Outside::new("git");
+    outside.shell(
+        r#"mkdir remote
+        git -C "$CHECKOUT" ls-files -z --cached --others --exclude-standard |
+            tar -C "$CHECKOUT" --null --ignore-failed-read -T - -cf - | tar -C remote -xf -
+        cd remote && git init -q && git add -A
+        git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm snapshot"#,
+    );
+    let source = format!("git = 'file://{}/remote'", outside.0.display());
+    let workspace = Workspace::at(outside.0.join("user"), [source.clone(), source]);
+    workspace
+        .package("from-git", r#".generator(add("5"))"#, "")
+        .prints("pixel!(pipelines::add)");
+    // Offline, Cargo would refuse even this URL.
+    assert_eq!(
+        workspace
+            .cargo("run")
+            .env_remove("CARGO_NET_OFFLINE")
+            .succeeds()
+            .stdout,
+        "[5]"
+    );
+}
+
+#[test]
+fn on_docs_rs_a_dependent_is_documented_without_halide() {
+    let workspace = Workspace::new("docs-rs");
+    Halide::Current.generate(
+        &workspace.folder,
+        "-g add -f prebuilt target=x86-64-linux-no_runtime",
+    );
+    let build = r#".generator(add("1")).generator(add("2").function_name("fx::type")).archive("../../prebuilt.a")"#;
+    workspace.package("docs_rs", build, "").library().file(
+        "src/exports.rs",
+        "pub use crate::pipelines::{add, add::bounds, fx::r#type, prebuilt};",
+    );
+    let library = workspace.folder.join("crates/docs_rs/src/lib.rs");
+    write(
+        &library,
+        fs::read_to_string(&library).unwrap() + "pub mod exports;",
+    );
+
+    workspace
+        .cargo_without_sdk("doc --no-deps")
+        .env("DOCS_RS", "1")
+        .succeeds();
+    let page = |name| {
+        fs::read_to_string(
+            workspace
+                .target_dir()
+                .join(format!("doc/docs_rs/pipelines/fn.{name}.html")),
+        )
+        .unwrap()
+    };
+    assert!(page("add").contains("unknown_without_halide"));
+    assert!(page("prebuilt").contains("output"));
+    // Elsewhere the stand-ins must not outlive that build.
+    workspace
+        .cargo_without_sdk("check")
+        .fails_saying(&["pip install halide"]);
+}
+
+#[test]
+#[ignore = "needs the oldest supported Rust"]
+fn the_oldest_rust_builds_pipelines_into_every_edition() {
+    let workspace = Workspace::new("editions").on_oldest_rust();
+    let version = workspace.cargo("--version").succeeds().stdout;
+    assert!(
+        version.starts_with(concat!("cargo ", env!("CARGO_PKG_RUST_VERSION"))),
+        "{version}"
+    );
+    for edition in ["2018", "2021", "2024"] {
+        let name = format!("edition{edition}");
+        let package = workspace.package(&name, r#".generator(add("6"))"#, "");
+        package.prints("pixel!(pipelines::add)");
+        let manifest = fs::read_to_string(package.0.join("Cargo.toml")).unwrap();
+        package.file(
+            "Cargo.toml",
+            &manifest.replace("'2024'", &format!("'{edition}'")),
+        );
+        let output = workspace.cargo("run -p").arg(name).succeeds();
+        assert_eq!(output.stdout, "[6]");
+        assert!(!output.stderr.contains("warning"), "{}", output.stderr);
+    }
+}

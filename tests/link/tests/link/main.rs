@@ -1,0 +1,13 @@
+//! halide-sys-build from the outside: as a build script, and inside users' crates.
+//!
+//! They form one program so that they share generator executables and one target folder.
+
+mod archives;
+mod bad_input;
+mod cross;
+mod generators;
+mod installing;
+mod programs;
+mod support;
+mod systems;
+mod versions;
