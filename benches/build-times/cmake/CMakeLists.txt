@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.28)
+project(four C CXX)
+find_package(Halide REQUIRED)
+
+add_halide_runtime(runtime)
+add_executable(four main.c)
+foreach(name IN ITEMS blur curve fir median)
+  add_halide_generator(${name}_generator SOURCES ../generators/${name}.cpp)
+  add_halide_library(${name} FROM ${name}_generator USE_RUNTIME runtime)
+  target_link_libraries(four PRIVATE ${name})
+endforeach()

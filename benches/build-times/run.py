@@ -1,0 +1,116 @@
+"""Times cold, warm and one-generator-edited builds of four pipelines, with Cargo and with CMake.
+
+Usage: HALIDE_ROOT=... python3 benches/build-times/run.py [ROUNDS]
+
+It needs Ninja and CMake 3.28. The builds take turns, and each figure is the least of its rounds.
+"""
+
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+AVX2 = "x86-64-linux-sse41-avx-avx2-f16c-fma"
+# What halide-sys-build generates by default.
+THREE_TARGETS = (
+    f"{AVX2}-avx512-avx512_skylake-avx512_cannonlake-tune_znver4;{AVX2};x86-64-linux"
+)
+STAGES = ("Cold", "Warm", "One generator edited")
+
+
+@dataclass
+class Contender:
+    name: str
+    folder: str
+    build: list[str]
+    # Part of a cold build.
+    configure: list[str] | None = None
+    # Undoes part of the previous contender's build, in place of starting from nothing.
+    clean: list[str] | None = None
+
+
+def contenders() -> list[Contender]:
+    cargo = ["cargo", "build", "--offline", "--target-dir", "../out"]
+    clean = ["cargo", "clean", "--offline", "--target-dir", "../out", "-p", "four"]
+    cmake = ["cmake", "--build", "../out"]
+    root = os.environ["HALIDE_ROOT"]
+    # With no build type the generators are not optimized, which is CMake's quickest build.
+    configure = ["cmake", "-G", "Ninja", "-B", "../out", f"-DCMAKE_PREFIX_PATH={root}"]
+    configure += [
+        f"-D{p}_DIR={root}/lib64/cmake/{p}" for p in ("Halide", "HalideHelpers")
+    ]
+    return [
+        Contender("Cargo, with bindgen", "rust", [*cargo, "--features", "bindgen"]),
+        Contender("Cargo, without bindgen", "rust", cargo),
+        Contender("Cargo, dependencies already built", "rust", cargo, clean=clean),
+        Contender(
+            "CMake, the same three targets",
+            "cmake",
+            cmake,
+            [*configure, f"-DHalide_TARGET={THREE_TARGETS}"],
+        ),
+        Contender("CMake, `host` only", "cmake", cmake, configure),
+    ]
+
+
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def timed(folder: Path, *commands: list[str] | None) -> tuple[float, float]:
+    """Runs the commands, and gives the wall and CPU time that they took."""
+    wall, cpu = time.perf_counter(), cpu_seconds()
+    for command in filter(None, commands):
+        result = subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, check=False
+        )
+        if result.returncode != 0:
+            sys.exit(f"{command} failed:\n{result.stdout}{result.stderr}")
+    return time.perf_counter() - wall, cpu_seconds() - cpu
+
+
+def measure(contender: Contender, project: Path) -> list[tuple[float, float]]:
+    folder = project / contender.folder
+    if contender.clean:
+        timed(folder, contender.clean)
+    else:
+        shutil.rmtree(project / "out", ignore_errors=True)
+    cold = timed(folder, contender.configure, contender.build)
+    warm = timed(folder, contender.build)
+    with (project / "generators/blur.cpp").open("a") as source:
+        source.write("// edited\n")
+    return [cold, warm, timed(folder, contender.build)]
+
+
+def main() -> None:
+    rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 3
+    with tempfile.TemporaryDirectory() as scratch:
+        project = Path(scratch, "four")
+        shutil.copytree(HERE, project, ignore=shutil.ignore_patterns("target"))
+        manifest = project / "rust/Cargo.toml"
+        manifest.write_text(
+            manifest.read_text().replace("../../..", str(HERE.parent.parent))
+        )
+        timed(manifest.parent, ["cargo", "fetch"])
+        results = [
+            [measure(each, project) for each in contenders()] for _ in range(rounds)
+        ]
+
+    print(f"| Seconds: wall (CPU) | {' | '.join(STAGES)} |\n|---|---|---|---|")
+    for contender, runs in zip(contenders(), zip(*results, strict=True), strict=True):
+        stages = zip(*runs, strict=True)
+        cells = (
+            f"{min(w for w, _ in s):.2f} ({min(c for _, c in s):.2f})" for s in stages
+        )
+        print(f"| {contender.name} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()
