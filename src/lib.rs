@@ -4,8 +4,8 @@ mod buffer;
 pub mod control;
 mod element;
 mod error;
-mod interop;
 mod hooks;
+mod interop;
 mod pipeline;
 mod retained;
 pub mod runtime;
@@ -21,6 +21,8 @@ pub use pipeline::generated;
 pub use pipeline::{Input, Output, Query, metadata, raw};
 pub use runtime::Status;
 pub use status::UnknownStatus;
+
+/// Generated code's name for this crate. Older compilers refuse `use $crate as name`.
 #[doc(hidden)]
 pub mod __root {
     pub use crate::*;

@@ -3,10 +3,8 @@
 use std::alloc::{Layout, alloc_zeroed};
 use std::ptr::NonNull;
 
+use crate::retained::{ALIGNMENT, or_trim};
 use crate::{Element, Error, Status};
-
-/// Enough for every vector unit that Halide targets.
-const ALIGNMENT: usize = 128;
 
 /// Elements owned as by `Vec<T>`.
 pub struct Owned<T> {
@@ -26,7 +24,7 @@ impl<T: Element> Owned<T> {
         let capacity = len.saturating_add(ALIGNMENT / size_of::<T>());
         let layout = Layout::array::<T>(capacity).map_err(|_| failed())?;
         // SAFETY: the spare bytes make the size non-zero.
-        let base = NonNull::new(unsafe { alloc_zeroed(layout) }).ok_or_else(failed)?;
+        let base = or_trim(|| NonNull::new(unsafe { alloc_zeroed(layout) })).ok_or_else(failed)?;
         // SAFETY: the global allocator gave this array's layout, and zero is a valid `Element`.
         let mut vec = unsafe { Vec::from_raw_parts(base.as_ptr().cast(), capacity, capacity) };
         let base = start_of(&mut vec);

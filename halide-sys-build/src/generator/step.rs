@@ -123,7 +123,9 @@ impl Step {
             );
         }
         eprint!("{said}");
-        for warning in said.lines().filter(|line| line.starts_with("Warning: ")) {
+        // Halide repeats a warning for each variant and each argument.
+        let warnings = said.lines().filter(|line| line.starts_with("Warning: "));
+        for warning in BTreeSet::from_iter(warnings) {
             directive("warning", &format!("{purpose}: {warning}"));
         }
 

@@ -1,0 +1,60 @@
+//! Builds the test pipelines, with any supported Halide.
+
+use halide_sys_build::{Build, Error, Generator, Sdk};
+
+/// Every generator that is built once, under its own name, with nothing special.
+const PLAIN: &str = "brighten blur clamped_blur mirrored total every_type shapes \
+    interleaved shifted sparse_update big_intermediate takes_handle prints fails_rows \
+    probed_rows probed_nest probed_async memoized staged";
+
+const FAULTS: &str = "explicit_bound fixed_input debug_file aligned bad_fold small_fold \
+    unspecialized extern_fold bound_storage split_factor";
+
+fn main() -> Result<(), Error> {
+    let sdk = Sdk::find()?;
+    let (release, ..) = sdk.version();
+    println!("cargo::rustc-env=HALIDE_RELEASE={release}");
+    println!("cargo::rustc-check-cfg=cfg(python_generators)");
+
+    // One variant each keeps the build short.
+    let is_x86 = std::env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64");
+    let cpp = |name: &str| Generator::cpp(name, "halide/all.cpp");
+    let single = |name: &str| match is_x86 {
+        true => cpp(name).target("sse41"),
+        false => cpp(name),
+    };
+    let variant = |name, function| single(name).function_name(function);
+    let any_layout = |function, radius| variant("any_layout", function).param("radius", radius);
+    let fault = |name| variant("fault", name).param("fault", name);
+
+    let mut generators = vec![
+        any_layout("any_pointwise", "0"),
+        variant("probed_rows", "c_probed_rows").exported(),
+        variant("big_intermediate", "c_big_intermediate").exported(),
+        single("half_floats").param("scale.type", "float16"),
+        any_layout("any_stencil", "1"),
+        any_layout("any_large", "1").feature("large_buffers"),
+        variant("fails_rows", "fails_with_context").feature("user_context"),
+        variant("blur", "profiled").feature("profile"),
+        variant("brighten", "no_query")
+            .feature("no_bounds_query")
+            .exported(),
+        variant("brighten", "unchecked").feature("no_asserts"),
+        cpp("brighten").function_name("multi_target"),
+    ];
+    if is_x86 {
+        let partly_unchecked = cpp("brighten").function_name("partly_unchecked");
+        generators.push(partly_unchecked.target("sse41-no_asserts,x86-64"));
+    }
+    if release > 14 {
+        println!("cargo::rustc-cfg=python_generators");
+        generators.push(Generator::python("posterize", "halide/posterize.py").param("levels", "4"));
+    }
+    generators.extend(PLAIN.split_whitespace().map(single));
+    generators.extend(FAULTS.split_whitespace().map(fault));
+    let build = Build::new().sdk(sdk);
+    generators
+        .into_iter()
+        .fold(build, Build::generator)
+        .compile()
+}

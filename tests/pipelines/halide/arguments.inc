@@ -1,0 +1,84 @@
+// Every kind of argument.
+
+#define EACH_NUMBER(DO)                                                                \
+    DO(uint8_t, u8) DO(uint16_t, u16) DO(uint32_t, u32) DO(uint64_t, u64)              \
+    DO(int8_t, i8) DO(int16_t, i16) DO(int32_t, i32) DO(int64_t, i64) DO(float, f32)   \
+    DO(double, f64)
+
+struct EveryType : Generator<EveryType> {
+#define INPUTS(T, name)                         \
+    Input<Buffer<T>> in_##name{"in_" #name, 1}; \
+    Input<T> add_##name{"add_" #name};
+#define OUTPUT(T, name) Output<Buffer<T>> out_##name{"out_" #name, 1};
+    EACH_NUMBER(INPUTS)
+    INPUTS(bool, flag)
+    EACH_NUMBER(OUTPUT)
+    OUTPUT(bool, flag)
+
+    void generate() {
+#define ADD(T, name) out_##name(x) = in_##name(x) + add_##name;
+        EACH_NUMBER(ADD)
+        out_flag(x) = in_flag(x) != add_flag;
+    }
+};
+
+struct HalfFloats : Generator<HalfFloats> {
+    Input<Buffer<float16_t>> input{"input", 1};
+    Input<Expr> scale{"scale"};
+    Output<Buffer<bfloat16_t>> output{"output", 1};
+
+    void generate() {
+        output(x) = cast<bfloat16_t>(cast<float>(input(x)) * cast<float>(scale));
+    }
+};
+
+// An array input, ranks 0 and 5, a tuple output, and names that Rust reserves.
+struct Shapes : Generator<Shapes> {
+    Input<Buffer<int>[2]> terms{"terms", 1};
+    Input<Buffer<int>> self{"self", 0};
+    Input<float> type{"type", 0.5f, 0.0f, 2.5f};
+    Output<Func> pair{"pair", {Int(32), Float(32)}, 1};
+    Output<Buffer<int>> runtime{"runtime", 5};
+
+    void generate() {
+        Var z, w, v;
+        pair(x) = {terms[0](x) + terms[1](x), terms[0](x) * type};
+        runtime(x, y, z, w, v) = self() + x + 2 * y + 4 * z + 8 * w + 16 * v;
+    }
+};
+
+struct TakesHandle : Generator<TakesHandle> {
+    Input<void *> text{"text"};
+    Output<int> length{"length"};
+
+    void generate() {
+        length() = Internal::Call::make(Int(32), "atoi", {text}, Internal::Call::Extern);
+    }
+};
+
+struct Prints : Generator<Prints> {
+    Output<Buffer<int>> output{"output", 1};
+
+    void generate() {
+        output(x) = print(x, "is the index");
+        output.parallel(x);
+    }
+};
+
+// Runs the Rust stage `test_stage` between two Halide ones, a strip at a time.
+struct Staged : Generator<Staged> {
+    Input<Buffer<uint8_t>> input{"input", 2};
+    Input<int> mode{"mode"};
+    Output<Buffer<uint16_t>> output{"output", 2};
+
+    void generate() {
+        Func halved("halved"), stage("stage");
+        Var strip;
+        halved(x, y) = input(x, y) / 2;
+        stage.define_extern("test_stage", {halved, Expr(mode)}, UInt(16), 2);
+        output(x, y) = stage(x, y) + 1;
+        output.split(y, strip, y, 2, TailStrategy::GuardWithIf).parallel(strip);
+        halved.compute_root();
+        stage.compute_at(output, strip);
+    }
+};

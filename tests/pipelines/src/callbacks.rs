@@ -1,0 +1,99 @@
+//! The functions that the pipelines call.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use halide_sys::{Buffer, Error, Status, View, ViewMut};
+
+type Probe<'a> = dyn Fn(i32, i32) -> i32 + Sync + 'a;
+
+/// Gives `call` the `closure` argument that makes a probed pipeline run `probe` for each element.
+pub fn with_probe<R>(probe: impl Fn(i32, i32) -> i32 + Sync, call: impl FnOnce(u64) -> R) -> R {
+    let probe: &Probe = &probe;
+    call(&raw const probe as u64)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn run_probe(closure: u64, a: i32, b: i32) -> i32 {
+    // SAFETY: tests pass only what `with_probe` gave them, while it runs.
+    (unsafe { *(closure as *const &Probe) })(a, b)
+}
+
+/// How often `memoized` has computed its innermost stage.
+pub static MISSES: AtomicUsize = AtomicUsize::new(0);
+
+#[unsafe(no_mangle)]
+extern "C" fn count_miss(x: i32) -> i32 {
+    if x == 0 {
+        MISSES.fetch_add(1, Relaxed);
+    }
+    x
+}
+
+/// The `mode`s of `staged`. Any other is returned as an error code.
+pub mod mode {
+    /// Adds each pixel to its right neighbour.
+    pub const WORK: i32 = 0;
+    /// Returns an error that is not ours.
+    pub const FOREIGN_ERROR: i32 = 1000;
+    /// Panics with text.
+    pub const PANIC: i32 = 1001;
+    /// Panics with a value that panics when dropped.
+    pub const BOMB: i32 = 1002;
+    /// Panics in its bounds query.
+    pub const PANIC_IN_BOUNDS: i32 = 1003;
+    /// Writes nothing.
+    pub const IDLE: i32 = 1004;
+    /// Calls a pipeline that fails, and goes on.
+    pub const SURVIVE_NESTED_FAILURE: i32 = 1005;
+    /// Calls a pipeline that fails, and passes that on.
+    pub const NESTED_FAILURE: i32 = 1006;
+    /// Returns an error whose code is 0.
+    pub const ERROR_OF_SUCCESS: i32 = 1007;
+}
+
+struct Bomb;
+
+impl Drop for Bomb {
+    fn drop(&mut self) {
+        panic!("dropped");
+    }
+}
+
+halide_sys::extern_stage! {
+    unsafe fn test_stage(input: View<u8, 2>, how: i32, output: ViewMut<u16, 2>) {
+        bounds {
+            assert_ne!(how, mode::PANIC_IN_BOUNDS, "no bounds today");
+            *input = *output;
+            input[0].extent += 1;
+            Ok(())
+        }
+        compute {
+            let nested = || crate::fails_rows(77, &mut Buffer::new([4, 8])?);
+            match how {
+                mode::WORK => output
+                    .fill_with(|[x, y]| u16::from(input[[x, y]]) + u16::from(input[[x + 1, y]])),
+                mode::FOREIGN_ERROR => return Err("the disk\0 is on fire".into()),
+                mode::PANIC => panic!("stage trouble {how}"),
+                mode::BOMB => std::panic::panic_any(Bomb),
+                mode::IDLE => {}
+                mode::SURVIVE_NESTED_FAILURE => assert!(nested().is_err()),
+                mode::NESTED_FAILURE => nested()?,
+                mode::ERROR_OF_SUCCESS => Err(Error::new(Status::Success, "still an error"))?,
+                code => Err(Error::with_code(code, "as asked"))?,
+            }
+            Ok(())
+        }
+    }
+}
+
+halide_sys::extern_stage! {
+    unsafe fn counting_stage(output: ViewMut<i32, 1>) {
+        bounds {
+            Ok(())
+        }
+        compute {
+            output.fill_with(|[x]| x);
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Tests that need a process to themselves, or measure it.
+
+use std::env;
+use std::process::{Command, Output};
+
+const CHILD: &str = "PIPELINES_TEST_CHILD";
+
+/// Runs the calling test again, as the only one in a new process, and there runs `test`.
+///
+/// Returns the output of that process, which succeeded, or `None` within it.
+pub fn alone(variables: &[(&str, &str)], test: impl FnOnce()) -> Option<Output> {
+    if env::var_os(CHILD).is_some() {
+        test();
+        return None;
+    }
+    let thread = std::thread::current();
+    let output = Command::new(env::current_exe().unwrap())
+        .args([
+            thread.name().unwrap(),
+            "--exact",
+            "--nocapture",
+            "--include-ignored",
+        ])
+        .env(CHILD, "1")
+        .env_remove("HL_NUM_THREADS")
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    let [out, err] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    print!(
+        "{}",
+        out.lines()
+            .filter(|line| line.contains("figure: "))
+            .collect::<String>()
+    );
+    assert!(output.status.success(), "{}\n{out}\n{err}", output.status);
+    assert!(out.contains("running 1 test"), "{out}");
+    Some(output)
+}
+
+/// How often a randomised test goes round: `usual`, or `stress` under `scripts/stress`, or a few
+/// times under a slow checker.
+pub fn rounds(usual: usize, stress: usize) -> usize {
+    match env::var("PIPELINES_TEST_EFFORT").as_deref() {
+        Ok("stress") => stress,
+        Ok("light") => usual.div_ceil(20),
+        _ => usual,
+    }
+}
+
+/// The memory that this process occupies.
+pub fn resident_bytes() -> usize {
+    let pid = std::process::id().to_string();
+    let output = Command::new("ps")
+        .args(["-o", "rss=", "-p", &pid])
+        .output()
+        .unwrap();
+    String::from_utf8_lossy(&output.stdout)
+        .trim()
+        .parse::<usize>()
+        .unwrap()
+        * 1024
+}
