@@ -10,8 +10,9 @@ struct FailsRows : Generator<FailsRows> {
         for (int i = 0; i < 8; i++) {
             work = sin(work);
         }
-        output(x, y) = require(x < output.dim(0).max() || id < 0, cast<int>(work), "call", id, "row", y);
-        output.parallel(y);
+        output(x, y) = undef<int>();
+        output(x, y) += require(x < output.dim(0).max() || id < 0, cast<int>(work), "call", id, "row", y);
+        output.update().parallel(y);
     }
 };
 

@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use halide_sys::runtime::{halide_free, halide_malloc};
-use halide_sys::{Buffer, Status, View, ViewMut, control, raw};
+use halide_sys::{Buffer, Status, ViewMut, control, raw};
 use pipelines::*;
 
 const MIB: usize = 1 << 20;
@@ -55,7 +55,12 @@ fn a_warm_call_allocates_nothing() {
             clamped_blur(&input, &mut output).unwrap();
             let (input, mut output) = ([1; 4], [0; 4]);
             let mut view = ViewMut::new(&mut output, [2, 2]).unwrap();
-            brighten(&View::new(&input, [2, 2]).unwrap(), 1, &mut view).unwrap();
+            brighten(
+                &halide_sys::View::new(&input, [2, 2]).unwrap(),
+                1,
+                &mut view,
+            )
+            .unwrap();
         };
         calls();
         // The test harness's own thread has settled by now.

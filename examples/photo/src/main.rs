@@ -1,0 +1,94 @@
+//! Sharpens and tones a photo. Usage: `photo [INPUT [OUTPUT]]`, each a PNG or JPEG file.
+
+mod sample;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use halide_sys::{Buffer, Element, Error, ViewMut};
+use image::{DynamicImage, ImageDecoder, ImageReader, ImageResult};
+
+mod pipelines {
+    halide_sys::include_pipelines!(unsafe);
+}
+
+type Stage<T> = fn(&Buffer<T, 3>, f32, &mut Buffer<T, 3>) -> Result<(), Error>;
+
+/// Changes the colours of an interleaved image in place, and leaves its alpha alone.
+fn develop<T: Element>(image: ViewMut<T, 3>, [sharpen, tone]: [Stage<T>; 2]) -> Result<(), Error> {
+    let colours = if image.extents()[2] < 3 { 0..1 } else { 0..3 };
+    let mut image = image.cropped(2, colours)?;
+    let mut planes = Buffer::new(image.extents())?;
+    let mut sharp = Buffer::new(image.extents())?;
+    timed("to planar", || planes.copy_from(&image))?;
+    timed("sharpen", || sharpen(&planes, 1.5, &mut sharp))?;
+    timed("tone", || tone(&sharp, 0.5, &mut planes))?;
+    timed("interleave", || image.copy_from(&planes))
+}
+
+fn develop_any(photo: &mut DynamicImage) -> Result<(), Error> {
+    let narrow: [Stage<u8>; 2] = [pipelines::sharpen8, pipelines::tone8];
+    let wide: [Stage<u16>; 2] = [pipelines::sharpen16, pipelines::tone16];
+    match photo {
+        DynamicImage::ImageLuma8(it) => develop(ViewMut::from_image(it)?, narrow),
+        DynamicImage::ImageLumaA8(it) => develop(ViewMut::from_image(it)?, narrow),
+        DynamicImage::ImageRgb8(it) => develop(ViewMut::from_image(it)?, narrow),
+        DynamicImage::ImageRgba8(it) => develop(ViewMut::from_image(it)?, narrow),
+        DynamicImage::ImageLuma16(it) => develop(ViewMut::from_image(it)?, wide),
+        DynamicImage::ImageLumaA16(it) => develop(ViewMut::from_image(it)?, wide),
+        DynamicImage::ImageRgb16(it) => develop(ViewMut::from_image(it)?, wide),
+        DynamicImage::ImageRgba16(it) => develop(ViewMut::from_image(it)?, wide),
+        other => {
+            *other = other.to_rgba16().into();
+            develop_any(other)
+        }
+    }
+}
+
+/// Cameras store their pixels unrotated, with a tag that the output will not have.
+fn read_upright(path: &Path) -> ImageResult<DynamicImage> {
+    let reader = ImageReader::open(path)?.with_guessed_format()?;
+    let mut decoder = reader.into_decoder()?;
+    let orientation = decoder.orientation()?;
+    let mut photo = DynamicImage::from_decoder(decoder)?;
+    photo.apply_orientation(orientation);
+    Ok(photo)
+}
+
+fn timed<R>(stage: &str, work: impl FnOnce() -> R) -> R {
+    let start = Instant::now();
+    let result = work();
+    println!("{stage:<12}{:8.2} ms", start.elapsed().as_secs_f64() * 1e3);
+    result
+}
+
+fn run() -> Result<(), Box<dyn std::error::Error>> {
+    let paths: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    if paths.len() > 2 || paths.iter().any(|path| path == Path::new("--help")) {
+        return Err("usage: photo [INPUT [OUTPUT]]".into());
+    }
+    let mut photo = match paths.first() {
+        Some(path) => timed("read", || read_upright(path))
+            .map_err(|error| format!("cannot read {}: {error}", path.display()))?,
+        None => timed("draw", || sample::picture(1920, 1080).into()),
+    };
+    develop_any(&mut photo)?;
+
+    let output = paths.get(1).map_or(Path::new("developed.png"), |it| it);
+    timed("write", || photo.save(output))
+        .map_err(|error| format!("cannot write {}: {error}", output.display()))?;
+    let (width, height, colour) = (photo.width(), photo.height(), photo.color());
+    println!("wrote {}: {width}x{height} {colour:?}", output.display());
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
