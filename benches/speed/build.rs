@@ -1,0 +1,85 @@
+//! Builds each pipeline twice: as a user would for Rust, and for `host` for the C caller, which
+//! is a program of its own with a stock runtime.
+
+#[allow(dead_code)]
+#[path = "src/cases.rs"]
+mod cases;
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+use cases::{CASES, Case, Group};
+use halide_sys_build::{Build, Generator, Sdk};
+
+fn generator(case: &Case) -> Generator {
+    let bytes = |it: Generator| {
+        it.param("input.type", "uint8")
+            .param("output.type", "uint8")
+    };
+    match case.name {
+        "sharpen" => bytes(Generator::cpp(
+            "sharpen",
+            "../../examples/photo/halide/sharpen.cpp",
+        )),
+        "tone" => bytes(Generator::python(
+            "tone",
+            "../../examples/photo/halide/tone.py",
+        )),
+        "minimal" => Generator::cpp("minimal", "halide/all.cpp"),
+        name => Generator::cpp("image", "halide/all.cpp").param("pipeline", name),
+    }
+}
+
+fn run(command: &mut Command) -> Result<(), Box<dyn Error>> {
+    match command.status()?.success() {
+        true => Ok(()),
+        false => Err(format!("{command:?} failed").into()),
+    }
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=src/caller.c");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let sdk = Sdk::find()?;
+    let mut build = Build::new().sdk(sdk.clone());
+    let (mut c_cases, mut rust_cases) = (String::new(), String::new());
+    for case in CASES {
+        let name = case.name;
+        let for_c = generator(case).function_name(&format!("c_{name}"));
+        build = (build.generator(generator(case).function_name(name)))
+            .generator(for_c.target("host").exported());
+        let scalar = if case.group == Group::Example {
+            "0.5, "
+        } else {
+            ""
+        };
+        c_cases += &format!("#include \"c_{name}.h\"\n");
+        if case.group != Group::Minimal {
+            c_cases += &format!("CASE({name}, c_{name}(input, {scalar}output))\n");
+            rust_cases += &format!("{name:?} => |from, to| pipelines::{name}(from, {scalar}to),\n");
+        }
+    }
+    fs::write(out.join("cases.h"), c_cases)?;
+    let rust_cases = format!("match name {{\n{rust_cases}_ => return None,\n}}");
+    fs::write(out.join("cases.rs"), rust_cases)?;
+    let artifacts = build.compile_with_artifacts()?;
+
+    let runtime = ["-r", "stock", "-e", "static_library", "target=host", "-o"];
+    run(Command::new(sdk.root().join("bin/gengen"))
+        .args(runtime)
+        .arg(&out))?;
+    let mut compile = cc::Build::new().opt_level(3).get_compiler().to_command();
+    compile.args(["src/caller.c", "-o"]).arg(out.join("caller"));
+    compile.arg("-I").arg(&out).arg("-I").arg(sdk.include_dir());
+    for pipeline in artifacts.iter().filter(|it| it.name().starts_with("c_")) {
+        compile
+            .arg("-I")
+            .arg(pipeline.dir())
+            .arg(pipeline.archive());
+    }
+    run(compile
+        .arg(out.join("stock.a"))
+        .args(["-lpthread", "-ldl", "-lm"]))
+}
