@@ -52,7 +52,11 @@ fn main() -> Result<(), Error> {
     }
     generators.extend(PLAIN.split_whitespace().map(single));
     generators.extend(FAULTS.split_whitespace().map(fault));
-    let build = Build::new().sdk(sdk);
+    let mut build = Build::new().sdk(sdk);
+    if std::env::var("CARGO_CFG_SANITIZE").is_ok_and(|checker| checker == "thread") {
+        // The runtime then tells TSan about its locks.
+        build = build.runtime_feature("tsan");
+    }
     generators
         .into_iter()
         .fold(build, Build::generator)

@@ -1,26 +1,30 @@
-//! Times the buffer layer, and prints Markdown tables.
+//! Times the buffers, the queries and the controls, and prints Markdown tables.
 //!
-//! `cargo run --release -p bench-copy [-- interleave | layouts | views]`
+//! `cargo run --release -p bench-interfaces [-- interleave | layouts | views | calls]`
 
+mod calls;
 mod copies;
 mod views;
 
+use std::hint::black_box;
 use std::time::Instant;
 
 type Table = fn() -> Result<(), halide_sys::Error>;
+type Column = fn(usize, usize) -> Result<Vec<(&'static str, f64)>, halide_sys::Error>;
 
 fn main() -> Result<(), halide_sys::Error> {
     let only = std::env::args().nth(1);
-    let tables: [(&str, Table); 3] = [
+    let tables: [(&str, Table); 4] = [
         ("interleave", copies::interleave),
         ("layouts", copies::layouts),
-        ("views", views::table),
+        ("views", || small_and_large(views::column)),
+        ("calls", || small_and_large(calls::column)),
     ];
     if let Some(name) = only
         .as_ref()
         .filter(|name| tables.iter().all(|table| table.0 != *name))
     {
-        eprintln!("there is no table {name:?}; choose interleave, layouts or views");
+        eprintln!("there is no table {name:?}; choose interleave, layouts, views or calls");
         std::process::exit(2);
     }
     for (name, table) in tables {
@@ -53,6 +57,19 @@ fn race<const N: usize>(mut contenders: [&mut dyn FnMut(usize); N]) -> [f64; N] 
         }
     }
     least
+}
+
+fn time<R>(mut operation: impl FnMut() -> R) -> f64 {
+    race([&mut |repeats| (0..repeats).for_each(|_| _ = black_box(&operation()))])[0]
+}
+
+/// Prints each operation's time on a small image and a large one.
+fn small_and_large(column: Column) -> Result<(), halide_sys::Error> {
+    println!("| Operation | 8x8 | 4000x3000 |\n|---|---|---|");
+    for ((name, small), (_, large)) in column(8, 8)?.into_iter().zip(column(4000, 3000)?) {
+        println!("| {name} | {} | {} |", duration(small), duration(large));
+    }
+    Ok(())
 }
 
 fn duration(seconds: f64) -> String {

@@ -6,22 +6,10 @@ use halide_sys::{Buffer, Dim, Error, View, ViewMut};
 use image::{Rgb, RgbImage};
 use ndarray::{Array3, Ix3};
 
-use crate::{duration, race};
-
-pub fn table() -> Result<(), Error> {
-    println!("| Operation | 8x8 | 4000x3000 |\n|---|---|---|");
-    for ((name, small), (_, large)) in column(8, 8)?.into_iter().zip(column(4000, 3000)?) {
-        println!("| {name} | {} | {} |", duration(small), duration(large));
-    }
-    Ok(())
-}
-
-fn time<R>(mut operation: impl FnMut() -> R) -> f64 {
-    race([&mut |repeats| (0..repeats).for_each(|_| _ = black_box(&operation()))])[0]
-}
+use crate::time;
 
 /// Each operation's seconds on an RGB image of bytes.
-fn column(width: usize, height: usize) -> Result<Vec<(&'static str, f64)>, Error> {
+pub fn column(width: usize, height: usize) -> Result<Vec<(&'static str, f64)>, Error> {
     let (extents, len) = ([width, height, 3], width * height * 3);
     let (pixels, mut scratch) = (vec![1u8; len], vec![1u8; len]);
     let (view, dims) = (View::new(&pixels, extents)?, Dim::interleaved(extents)?);
