@@ -46,9 +46,7 @@ def main() -> None:
             keep(index, "runtime", file.read_bytes())
 
             stem = Path(scratch, triple)
-            result.compile_to_multitarget_static_library(
-                str(stem), arguments, [better, bare]
-            )
+            result.compile_to_multitarget_static_library(str(stem), arguments, [better, bare])
             archive = stem.with_suffix(".lib" if "windows" in triple else ".a")
             keep(index, "multi", archive.read_bytes())
 

@@ -18,9 +18,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 AVX2 = "x86-64-linux-sse41-avx-avx2-f16c-fma"
 # What halide-sys-build generates by default.
-THREE_TARGETS = (
-    f"{AVX2}-avx512-avx512_skylake-avx512_cannonlake-tune_znver4;{AVX2};x86-64-linux"
-)
+THREE_TARGETS = f"{AVX2}-avx512-avx512_skylake-avx512_cannonlake-tune_znver4;{AVX2};x86-64-linux"
 STAGES = ("Cold", "Warm", "One generator edited")
 
 
@@ -42,9 +40,7 @@ def contenders() -> list[Contender]:
     root = os.environ["HALIDE_ROOT"]
     # With no build type the generators are not optimized, which is CMake's quickest build.
     configure = ["cmake", "-G", "Ninja", "-B", "../out", f"-DCMAKE_PREFIX_PATH={root}"]
-    configure += [
-        f"-D{p}_DIR={root}/lib64/cmake/{p}" for p in ("Halide", "HalideHelpers")
-    ]
+    configure += [f"-D{p}_DIR={root}/lib64/cmake/{p}" for p in ("Halide", "HalideHelpers")]
     return [
         Contender("Cargo, with bindgen", "rust", [*cargo, "--features", "bindgen"]),
         Contender("Cargo, without bindgen", "rust", cargo),
@@ -68,9 +64,7 @@ def timed(folder: Path, *commands: list[str] | None) -> tuple[float, float]:
     """Runs the commands, and gives the wall and CPU time that they took."""
     wall, cpu = time.perf_counter(), cpu_seconds()
     for command in filter(None, commands):
-        result = subprocess.run(
-            command, cwd=folder, capture_output=True, text=True, check=False
-        )
+        result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             sys.exit(f"{command} failed:\n{result.stdout}{result.stderr}")
     return time.perf_counter() - wall, cpu_seconds() - cpu
@@ -95,20 +89,14 @@ def main() -> None:
         project = Path(scratch, "four")
         shutil.copytree(HERE, project, ignore=shutil.ignore_patterns("target"))
         manifest = project / "rust/Cargo.toml"
-        manifest.write_text(
-            manifest.read_text().replace("../../..", str(HERE.parent.parent))
-        )
+        manifest.write_text(manifest.read_text().replace("../../..", str(HERE.parent.parent)))
         timed(manifest.parent, ["cargo", "fetch"])
-        results = [
-            [measure(each, project) for each in contenders()] for _ in range(rounds)
-        ]
+        results = [[measure(each, project) for each in contenders()] for _ in range(rounds)]
 
     print(f"| Seconds: wall (CPU) | {' | '.join(STAGES)} |\n|---|---|---|---|")
     for contender, runs in zip(contenders(), zip(*results, strict=True), strict=True):
         stages = zip(*runs, strict=True)
-        cells = (
-            f"{min(w for w, _ in s):.2f} ({min(c for _, c in s):.2f})" for s in stages
-        )
+        cells = (f"{min(w for w, _ in s):.2f} ({min(c for _, c in s):.2f})" for s in stages)
         print(f"| {contender.name} | {' | '.join(cells)} |")
 
 

@@ -1,5 +1,7 @@
 """Adds contrast with an S-curve, and darkens the corners."""
 
+from typing import Any
+
 import halide as hl
 
 
@@ -10,7 +12,7 @@ class Tone:
     contrast = hl.InputScalar(hl.Float(32))
     output = hl.OutputBuffer(None, 3)
 
-    def generate(self) -> None:
+    def generate(self: Any) -> None:
         x, y, c = hl.Var("x"), hl.Var("y"), hl.Var("c")
         white = hl.f32(self.input.type().max())
 

@@ -11,9 +11,7 @@ import sys
 
 def module_files() -> set[str]:
     files = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
-    return {
-        os.path.abspath(f) for f in files if isinstance(f, str) and os.path.isfile(f)
-    }
+    return {os.path.abspath(f) for f in files if isinstance(f, str) and os.path.isfile(f)}
 
 
 def main() -> None:
