@@ -2,6 +2,7 @@
 
 mod buffer;
 pub mod control;
+mod device;
 mod element;
 mod error;
 mod hooks;
@@ -12,6 +13,7 @@ pub mod runtime;
 mod status;
 
 pub use buffer::{Buffer, Dim, Refused, Storage, StorageMut, Strided, View, ViewMut, marker};
+pub use device::{Device, DeviceBuffer};
 pub use element::{Element, ElementType};
 pub use error::Error;
 #[cfg(feature = "half")]

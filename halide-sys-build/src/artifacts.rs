@@ -16,6 +16,7 @@ pub struct Artifacts {
     pub(crate) header: PathBuf,
     pub(crate) archive: PathBuf,
     pub(crate) targets: Vec<String>,
+    pub(crate) defines_everything: bool,
 }
 
 impl Artifacts {

@@ -180,6 +180,7 @@ fn stand_in(generator: &Generator) -> Pipeline {
         targets: Vec::new(),
         arguments: vec![unknown],
         imports: Default::default(),
+        defines_everything: false,
     }
 }
 
@@ -195,7 +196,8 @@ fn members_of<'a>(inputs: &'a [Input], cargo: &Cargo) -> Result<Vec<Member<'a>>>
     Ok(members)
 }
 
-/// Gives a generated pipeline the user's name in place of its unique symbol.
+/// Gives a generated pipeline the user's name in place of its unique symbol, and what only its
+/// generator could tell.
 fn restore_name(found: &mut [Found], members: &[Member<'_>], artifacts: &Artifacts) -> Result<()> {
     let Artifacts {
         name,
@@ -210,6 +212,7 @@ fn restore_name(found: &mut [Found], members: &[Member<'_>], artifacts: &Artifac
         bail!("the signature of `{name}` is not in {}", archive.display());
     };
     own.pipeline.name.clone_from(name);
+    own.pipeline.defines_everything = artifacts.defines_everything;
     let mut others = found
         .iter()
         .filter(|found| members[found.member].file != archive);

@@ -2,6 +2,7 @@
 
 mod allocation;
 mod copy;
+pub(crate) mod describe;
 mod elements;
 mod kernels;
 mod layout;
@@ -19,10 +20,11 @@ use marker::{Exclusive, Owned, Shared};
 
 pub use layout::Dim;
 #[cfg(feature = "ndarray")]
-pub(crate) use layout::{Footprint, from_outermost};
+pub(crate) use layout::from_outermost;
+pub(crate) use layout::{Footprint, check_disjoint, compact, count, footprint, is_dense};
 pub use marker::{Storage, StorageMut};
 pub use owned::Refused;
-pub(crate) use {allocation::Allocation, copy::copy_elements, layout::compact};
+pub(crate) use {allocation::Allocation, copy::copy_elements};
 
 /// `N`-dimensional elements of type `T` in any layout: a [`View`], a [`ViewMut`] or a [`Buffer`].
 ///

@@ -1,5 +1,5 @@
 //! Keeps track of who is using a part of the runtime that breaks if it is tidied or torn down
-//! under them: the thread pool, the cache, the profiler.
+//! under them: the thread pool, the cache, the profiler, the GPU drivers.
 
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -18,6 +18,9 @@ const EXIT_WAIT: Duration = Duration::from_secs(10);
 
 /// The tag of the thread that is in `exit`, whose later exit handlers may still call pipelines.
 static EXITING_THREAD: AtomicUsize = AtomicUsize::new(0);
+
+/// Held by whatever may call a GPU driver.
+pub(crate) static DEVICES: Gate = Gate::new(|| (), || ());
 
 pub(crate) struct Gate {
     state: Mutex<State>,
@@ -95,6 +98,10 @@ impl Gate {
         self.closed.load(Relaxed)
     }
 
+    pub fn is_empty(&self) -> bool {
+        lock(&self.state).inside == 0
+    }
+
     fn close(&self) {
         let state = lock(&self.state);
         self.closed.store(true, Relaxed);
@@ -136,20 +143,34 @@ pub(super) fn wait_for_exit() -> ! {
     }
 }
 
+unsafe extern "C" {
+    pub(crate) safe fn atexit(handler: extern "C" fn()) -> c_int;
+}
+
 /// The runtime's destructors tear it down whoever is using it. Exit handlers run before them.
 pub(super) fn close_all_at_exit() {
-    extern "C" fn close_all() {
-        EXITING_THREAD.store(context::thread_tag(), Relaxed);
-        // In the order that calls enter them, so that none stops at one while inside another.
-        for gate in [&cache::GATE, &profiler::GATE, &schedule::POOL_GATE] {
-            gate.close();
-        }
-        // The process may go on, if a library is being unloaded.
-        retained::set_limit(0);
-        retained::trim();
+    extern "C" fn handler() {
+        close_all();
     }
-    unsafe extern "C" {
-        safe fn atexit(handler: extern "C" fn()) -> c_int;
+    atexit(handler);
+}
+
+/// For exit handlers. Returns whether this was the first to do it.
+pub(crate) fn close_all() -> bool {
+    if EXITING_THREAD.swap(context::thread_tag(), Relaxed) != 0 {
+        return false;
     }
-    atexit(close_all);
+    // In the order that calls enter them, so that none stops at one while inside another.
+    for gate in [
+        &DEVICES,
+        &cache::GATE,
+        &profiler::GATE,
+        &schedule::POOL_GATE,
+    ] {
+        gate.close();
+    }
+    // The process may go on, if a library is being unloaded.
+    retained::set_limit(0);
+    retained::trim();
+    true
 }

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicIsize;
 
 use super::context::Call;
 use super::{EntryPoints, cache, install, profiler};
+use crate::{Error, Status};
 
 /// The shared parts of the runtime that a pipeline imports. It pays for guarding only those.
 #[derive(Clone, Copy)]
@@ -25,6 +26,25 @@ impl Uses {
 pub(crate) struct Failure {
     pub code: c_int,
     pub messages: Vec<String>,
+}
+
+impl Failure {
+    /// The runtime's words, or else the meaning of its code.
+    pub fn cause(&self) -> String {
+        let said: Vec<_> = (self.messages.iter())
+            .map(|message| message.trim_end_matches(['.', '!']))
+            .collect();
+        match Status::try_from(self.code) {
+            _ if !said.is_empty() => said.join("; "),
+            Ok(status) => status.to_string(),
+            Err(_) => format!("failed with code {}", self.code),
+        }
+    }
+
+    /// As the error of an attempt at `what`.
+    pub fn about(&self, what: &str) -> Error {
+        Error::with_code(self.code, format!("{what}: {}", self.cause()))
+    }
 }
 
 /// `size` is [`Call::size`].

@@ -5,6 +5,8 @@ use std::ptr;
 
 use super::descriptor::AnyDescriptor;
 use super::metadata::{Argument, Kind, Metadata};
+use super::stand_in::StandIn;
+use super::transfer::{self, Offload};
 use super::{failure, prepare};
 use crate::Error;
 use crate::hooks::{self, EntryPoints, Failure, Uses};
@@ -20,6 +22,8 @@ pub struct Pipeline {
     pub entry: unsafe extern "C" fn(*mut *mut c_void) -> c_int,
     pub runtime: &'static EntryPoints,
     pub uses: Uses,
+    /// `None` if it knows nothing of devices.
+    pub offload: Option<&'static Offload>,
     /// Whether every variant computes offsets in 64 bits.
     pub large_buffers: bool,
 }
@@ -50,7 +54,7 @@ impl Passed {
 pub(crate) struct Arguments<'a> {
     pub pipeline: &'a Pipeline,
     vector: &'a mut [*mut c_void],
-    size: u64,
+    pub size: u64,
 }
 
 impl Pipeline {
@@ -63,7 +67,7 @@ impl Pipeline {
         let size = arguments.iter().fold(0, |size, passed| size | passed.size);
         let mut vector = arguments.map(|passed| passed.address);
         let mut failure = None;
-        if size < prepare::PLAINLY_FITS && self.uses.is_nothing() {
+        if size < prepare::PLAINLY_FITS && self.uses.is_nothing() && self.offload.is_none() {
             // SAFETY: the caller's promise, and no buffer is empty or can overflow an offset.
             let entry = || unsafe { (self.entry)(vector.as_mut_ptr()) };
             match hooks::run(self.runtime, size, entry) {
@@ -93,12 +97,30 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn buffers(&mut self) -> impl Iterator<Item = (&'static Argument, AnyDescriptor<'_>)> {
+        // SAFETY: each is a descriptor of its own, and `self` is borrowed, so no call runs.
+        (self.raw_buffers()).map(|(argument, raw)| (argument, unsafe { AnyDescriptor::new(raw) }))
+    }
+
+    /// The addresses that the pipeline gets for [`buffers`](Self::buffers).
+    pub fn descriptors(&self) -> Vec<*mut halide_buffer_t> {
+        self.raw_buffers().map(|(_, raw)| raw).collect()
+    }
+
+    fn raw_buffers(&self) -> impl Iterator<Item = (&'static Argument, *mut halide_buffer_t)> {
         let listed = self.pipeline.metadata.arguments;
         let passed = &self.vector[self.vector.len() - listed.len()..];
         (listed.iter().zip(passed))
             .filter(|(argument, _)| argument.kind != Kind::Scalar)
-            // SAFETY: each is a descriptor of its own, and `self` is borrowed, so no call runs.
-            .map(|(argument, buffer)| (argument, unsafe { AnyDescriptor::new(buffer.cast()) }))
+            .map(|(argument, buffer)| (argument, buffer.cast()))
+    }
+
+    /// Runs the pipeline's code.
+    ///
+    /// # Safety
+    /// The buffers are prepared, and this is one of our calls.
+    pub unsafe fn enter(&mut self) -> c_int {
+        // SAFETY: `new`'s promise, and no buffer can overflow an offset.
+        unsafe { (self.pipeline.entry)(self.vector.as_mut_ptr()) }
     }
 
     /// Everything that the inlined part of a call leaves, after its `failure` if it tried.
@@ -117,18 +139,15 @@ impl<'a> Arguments<'a> {
 
     /// Makes the buffers fit for the pipeline, and runs it.
     pub(super) fn run(&mut self, retries: usize) -> Result<(), Error> {
-        let Pipeline {
-            entry,
-            runtime,
-            uses,
-            ..
-        } = *self.pipeline;
+        let Pipeline { runtime, uses, .. } = *self.pipeline;
         let copies = prepare::buffers(self)?;
-        let vector = self.vector.as_mut_ptr();
-        // SAFETY: `new`'s promise, and no buffer can overflow an offset.
-        let outcome = hooks::run_using(runtime, uses, self.size, || unsafe { entry(vector) });
+        let outcome = match self.pipeline.offload {
+            Some(offload) => transfer::run(self, offload)?,
+            // SAFETY: the buffers have just been prepared.
+            None => hooks::run_using(runtime, uses, self.size, || unsafe { self.enter() }),
+        };
         outcome.or_else(|failure| self.retry(failure, retries))?;
-        copies.into_iter().for_each(prepare::Compacted::write_back);
+        copies.into_iter().for_each(StandIn::write_back);
         Ok(())
     }
 
@@ -137,6 +156,10 @@ impl<'a> Arguments<'a> {
         if retries > 0 && prepare::meet_idle_stride(self, &failure) {
             return self.run(retries - 1);
         }
-        Err(failure::explain(self.pipeline.metadata.name, &failure))
+        let name = self.pipeline.metadata.name;
+        match self.buffers().any(|(_, it)| it.buffer.device != 0) {
+            true => Err(failure::explain_with_device_buffers(name, &failure)),
+            false => Err(failure::explain(name, &failure)),
+        }
     }
 }

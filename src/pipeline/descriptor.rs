@@ -4,18 +4,20 @@ use std::marker::PhantomData;
 use std::{ptr, slice};
 
 use super::call::Passed;
-use crate::runtime::{halide_buffer_t, halide_dimension_t, halide_type_t};
-use crate::{Dim, Element, ElementType, Storage, StorageMut, Strided};
+use crate::buffer::describe::{from_raw, host_buffer, to_raw, type_tag};
+use crate::runtime::{halide_buffer_t, halide_dimension_t};
+use crate::{DeviceBuffer, Dim, Element, ElementType, Storage, StorageMut, Strided};
 
-/// What a pipeline can read: a [`View`](crate::View), [`ViewMut`](crate::ViewMut) or
-/// [`Buffer`](crate::Buffer) of the right element type and rank. This trait is sealed.
+/// What a pipeline can read: a [`View`](crate::View), [`ViewMut`](crate::ViewMut),
+/// [`Buffer`](crate::Buffer) or [`DeviceBuffer`] of the right element type and rank. This trait is
+/// sealed.
 #[diagnostic::on_unimplemented(
     message = "the pipeline reads a view or buffer of `{T}` with {N} dimensions here, not `{Self}`"
 )]
 pub trait Input<T, const N: usize>: sealed::Describe<T, N> {}
 
-/// What a pipeline can write: a [`ViewMut`](crate::ViewMut) or [`Buffer`](crate::Buffer) of the
-/// right element type and rank. This trait is sealed.
+/// What a pipeline can write: a [`ViewMut`](crate::ViewMut), [`Buffer`](crate::Buffer) or
+/// [`DeviceBuffer`] of the right element type and rank. This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "the pipeline writes a `ViewMut` or `Buffer` of `{T}` with {N} dimensions here, not `{Self}`"
 )]
@@ -50,6 +52,22 @@ impl<S: StorageMut, T: Element, const N: usize> sealed::DescribeMut<T, N> for St
     }
 }
 
+impl<T: Element, const N: usize> Input<T, N> for DeviceBuffer<T, N> {}
+impl<T: Element, const N: usize> sealed::Describe<T, N> for DeviceBuffer<T, N> {
+    fn describe(&self) -> Descriptor<'_, N> {
+        let mut descriptor = Descriptor::new(ptr::null_mut(), T::TYPE, self.dims());
+        self.memory().attach_to(&mut descriptor.buffer);
+        descriptor
+    }
+}
+
+impl<T: Element, const N: usize> Output<T, N> for DeviceBuffer<T, N> {}
+impl<T: Element, const N: usize> sealed::DescribeMut<T, N> for DeviceBuffer<T, N> {
+    fn describe_mut(&mut self) -> Descriptor<'_, N> {
+        sealed::Describe::describe(self)
+    }
+}
+
 /// A `halide_buffer_t` and its dimensions, for a borrowed view or buffer.
 ///
 /// The runtime writes to the descriptors of inputs too, so each call needs its own.
@@ -75,7 +93,8 @@ impl<'a, const N: usize> Descriptor<'a, N> {
 
     /// The `halide_buffer_t`, valid until `self` moves or is dropped.
     ///
-    /// Its flags are clear, and its type has `lanes` 1, as Halide expects up to release 21.
+    /// Its type has `lanes` 1, as Halide expects up to release 21. Its flags are clear, except that
+    /// a [`DeviceBuffer`] has no host memory and is `device_dirty`.
     #[inline]
     pub fn as_mut_ptr(&mut self) -> *mut halide_buffer_t {
         self.buffer.dim = self.dims.as_mut_ptr();
@@ -85,16 +104,7 @@ impl<'a, const N: usize> Descriptor<'a, N> {
     #[inline]
     pub(crate) fn new(host: *mut u8, element: ElementType, dims: &[Dim; N]) -> Self {
         Self {
-            buffer: halide_buffer_t {
-                device: 0,
-                device_interface: ptr::null(),
-                host,
-                flags: 0,
-                type_: type_tag(element, 1),
-                dimensions: N as i32,
-                dim: ptr::null_mut(),
-                padding: ptr::null_mut(),
-            },
+            buffer: host_buffer(host, element, N),
             dims: dims.map(to_raw),
             borrowed: PhantomData,
         }
@@ -106,7 +116,11 @@ impl<'a, const N: usize> Descriptor<'a, N> {
     #[inline]
     pub fn pass(&mut self, element: ElementType, spare: u16) -> Passed {
         self.buffer.type_ = type_tag(element, spare);
-        let size = super::prepare::size_bound(&self.dims);
+        let mut size = super::prepare::size_bound(&self.dims);
+        // Known at compile time for a view.
+        if self.buffer.device != 0 {
+            size |= super::prepare::PLAINLY_FITS;
+        }
         Passed::buffer(self.as_mut_ptr(), size)
     }
 
@@ -114,28 +128,6 @@ impl<'a, const N: usize> Descriptor<'a, N> {
     pub fn dims(&self) -> [Dim; N] {
         self.dims.map(from_raw)
     }
-}
-
-#[inline]
-fn type_tag(element: ElementType, spare: u16) -> halide_type_t {
-    let ([low, high], code, bits) = (spare.to_ne_bytes(), element.code(), element.bits());
-    // SAFETY: four plain bytes in every release, though the name of the last field varies.
-    unsafe { std::mem::transmute([code, bits, low, high]) }
-}
-
-#[inline]
-pub(super) fn to_raw(dim: Dim) -> halide_dimension_t {
-    halide_dimension_t {
-        min: dim.min,
-        extent: dim.extent,
-        stride: dim.stride,
-        flags: 0,
-    }
-}
-
-#[inline]
-pub(super) fn from_raw(dim: halide_dimension_t) -> Dim {
-    Dim::new(dim.min, dim.extent, dim.stride)
 }
 
 /// A [`Descriptor`] of any rank, while its pipeline is not running.
@@ -165,8 +157,12 @@ impl AnyDescriptor<'_> {
         self.buffer.host.is_null() && self.buffer.device == 0
     }
 
+    pub fn each_dim(&self) -> impl Iterator<Item = Dim> + Clone {
+        self.dims.iter().copied().map(from_raw)
+    }
+
     pub fn layout(&self) -> Vec<Dim> {
-        self.dims.iter().copied().map(from_raw).collect()
+        self.each_dim().collect()
     }
 
     pub fn set_layout(&mut self, layout: &[Dim]) {

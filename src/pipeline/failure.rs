@@ -3,6 +3,8 @@
 use crate::hooks::Failure;
 use crate::{Error, Status};
 
+pub(super) const DOWNLOAD_IT: &str = "Download the `DeviceBuffer`, and pass a view or `Buffer`";
+
 /// A pipeline's complaint about a stride.
 pub(super) struct StrideConstraint<'a> {
     pub buffer: &'a str,
@@ -56,14 +58,7 @@ impl<'a> StrideConstraint<'a> {
 #[cold]
 pub(crate) fn explain(name: &str, failure: &Failure) -> Error {
     let status = Status::try_from(failure.code).ok();
-    let said: Vec<_> = (failure.messages.iter())
-        .map(|message| message.trim_end_matches('.'))
-        .collect();
-    let cause = match status {
-        _ if !said.is_empty() => said.join("; "),
-        Some(status) => status.to_string(),
-        None => format!("failed with code {}", failure.code),
-    };
+    let cause = failure.cause();
     let remedy = match status {
         Some(Status::AccessOutOfBounds) if cause.starts_with("Input buffer") => Some(format!(
             "Pass an input that covers what `{name}::bounds` asks for, or a smaller output, or \
@@ -76,9 +71,24 @@ pub(crate) fn explain(name: &str, failure: &Failure) -> Error {
         Some(Status::UnalignedHostPtr) => {
             Some("Copy it into a `Buffer`, which is aligned to 128 bytes".into())
         }
-        Some(Status::OutOfMemory) => Some("Work in smaller tiles".into()),
+        Some(Status::OutOfMemory | Status::DeviceMallocFailed) => {
+            Some("Work in smaller tiles".into())
+        }
         _ => StrideConstraint::of(failure).map(|constraint| constraint.remedy()),
     };
     let remedy = remedy.map_or(String::new(), |remedy| format!(". {remedy}."));
     Error::with_code(failure.code, format!("{name}: {cause}{remedy}"))
+}
+
+/// Like [`explain`], for a call in which a buffer had no host memory.
+#[cold]
+pub(super) fn explain_with_device_buffers(name: &str, failure: &Failure) -> Error {
+    match Status::try_from(failure.code) {
+        Ok(Status::HostIsNull | Status::CopyToHostFailed) => {
+            let cause = failure.cause();
+            let message = format!("{name}: {cause}. A stage needs it on the CPU. {DOWNLOAD_IT}.");
+            Error::with_code(failure.code, message)
+        }
+        _ => explain(name, failure),
+    }
 }

@@ -8,6 +8,8 @@ pub mod metadata;
 mod prepare;
 pub mod raw;
 mod stage;
+mod stand_in;
+mod transfer;
 
 pub use bounds::Query;
 pub use descriptor::{Input, Output};
@@ -18,6 +20,7 @@ pub mod generated {
     pub use super::call::{Passed, Pipeline};
     pub use super::descriptor::Descriptor;
     pub use super::stage::{StageArgument, StageResult, run_stage};
+    pub use super::transfer::Offload;
     pub use crate::hooks::EntryPoints;
     pub use crate::hooks::Uses;
 
@@ -47,6 +50,7 @@ pub mod generated {
 ///
 /// Beside each function stands a module of the same name, with the pipeline's
 /// [`METADATA`](crate::metadata::Metadata) and its `bounds` query (see [`Query`](crate::Query)).
+/// If the pipeline has GPU stages, `DEVICE` is their [`Device`](crate::Device).
 ///
 /// # Safety
 ///
@@ -61,7 +65,8 @@ pub mod generated {
 /// - **Its promises are true**: `unsafe_promise_clamped`, `allow_race_conditions`, and `undef`
 ///   only for values of an intermediate that are never read.
 /// - **An input whose contents decide bounds**, as `offset` does in `in(x + offset(0))`, holds the
-///   elements that are read for that. Halide reads them before it checks anything.
+///   elements that are read for that, and is no [`DeviceBuffer`](crate::DeviceBuffer). Halide
+///   reads them on the CPU, before it checks anything.
 /// - **The code that it calls is sound**: extern stages and functions, and GPU drivers.
 /// - **A prebuilt archive is what Halide made**, so that its metadata describes its code.
 ///

@@ -7,9 +7,12 @@ use std::cell::UnsafeCell;
 
 use super::call::Arguments;
 use super::descriptor::AnyDescriptor;
-use super::failure::StrideConstraint;
-use super::metadata::{Argument, Kind};
-use crate::buffer::{Allocation, compact, copy_elements};
+use super::failure::{self, StrideConstraint};
+use super::metadata::Argument;
+use super::stand_in::StandIn;
+use super::transfer::Offload;
+use crate::buffer::compact;
+use crate::buffer::describe::from_raw;
 use crate::hooks::Failure;
 use crate::runtime::halide_dimension_t;
 use crate::{Dim, Error, Status};
@@ -30,30 +33,26 @@ pub(super) fn size_bound(dims: &[halide_dimension_t]) -> u64 {
     })
 }
 
-/// A dense copy that the pipeline uses in a buffer's place.
-pub(super) struct Compacted {
-    memory: Allocation,
-    layout: Vec<Dim>,
-    original: *mut u8,
-    original_layout: Vec<Dim>,
-    argument: &'static Argument,
-}
-
 /// Brings every buffer within the pipeline's reach, and returns the copies that this took.
-pub(super) fn buffers(arguments: &mut Arguments) -> Result<Vec<Compacted>, Error> {
+pub(super) fn buffers(arguments: &mut Arguments) -> Result<Vec<StandIn>, Error> {
     let pipeline = arguments.pipeline;
     let mut copies = Vec::new();
     for (argument, mut buffer) in arguments.buffers() {
-        let refuse = |status, why: &str| {
+        let refuse = |code, why: &str| {
             let name = pipeline.metadata.name;
-            Error::new(status, format!("{name}: `{}`: {why}", argument.name))
+            Error::with_code(code, format!("{name}: `{}`: {why}", argument.name))
         };
-        if let Some(d) = (buffer.dims.iter()).position(|dim| farthest(dim) > FARTHEST_COORDINATE) {
+        if let Some(d) =
+            (buffer.dims.iter()).position(|&dim| farthest(from_raw(dim)) > FARTHEST_COORDINATE)
+        {
             let why = format!(
                 "dimension {d} comes within 65536 of the limit of i32, where Halide's bounds \
                  check overflows. Move the buffers nearer to 0 with `translate`."
             );
-            return Err(refuse(Status::BufferExtentsTooLarge, &why));
+            return Err(refuse(Status::BufferExtentsTooLarge as i32, &why));
+        }
+        if let Some((status, why)) = misplaced(&buffer, pipeline.offload) {
+            return Err(refuse(status as i32, &why));
         }
         if buffer.is_query() {
             continue;
@@ -61,15 +60,40 @@ pub(super) fn buffers(arguments: &mut Arguments) -> Result<Vec<Compacted>, Error
         if buffer.is_empty() && !buffer.buffer.host.is_null() {
             buffer.buffer.host = nowhere();
         }
-        if !pipeline.large_buffers && !offsets_fit(buffer.dims) {
+        if !pipeline.large_buffers && !offsets_fit(buffer.each_dim()) {
             clear_idle_strides(&mut buffer);
-            if !offsets_fit(buffer.dims) {
-                let copy = Compacted::replace(&mut buffer, argument);
-                copies.push(copy.map_err(|(status, why)| refuse(status, &why))?);
+            if !offsets_fit(buffer.each_dim()) {
+                let copy = compacted(&mut buffer, argument);
+                copies.push(copy.map_err(|error| refuse(error.code(), error.message()))?);
             }
         }
     }
     Ok(copies)
+}
+
+/// Why a device buffer is of no use to the pipeline, if so.
+fn misplaced(buffer: &AnyDescriptor, offload: Option<&Offload>) -> Option<(Status, String)> {
+    let interface = buffer.buffer.device_interface;
+    let devices = offload.map_or(&[][..], |offload| offload.devices);
+    if interface.is_null() || devices.iter().any(|it| it.interface() == interface) {
+        return None;
+    }
+    Some(match devices.first() {
+        None => (
+            Status::DeviceDirtyWithNoDeviceSupport,
+            format!(
+                "the pipeline runs on the CPU alone. {}.",
+                failure::DOWNLOAD_IT
+            ),
+        ),
+        Some(device) => (
+            Status::IncompatibleDeviceInterface,
+            format!(
+                "it is on another back end than the pipeline's, {device}. {}.",
+                failure::DOWNLOAD_IT
+            ),
+        ),
+    })
 }
 
 /// A stride that is never stepped cannot matter, but pipelines check it all the same, and say
@@ -88,71 +112,41 @@ pub(super) fn meet_idle_stride(arguments: &mut Arguments, failure: &Failure) -> 
     })
 }
 
-impl Compacted {
-    /// A tile keeps the strides of its whole image, which may be all that puts it out of reach.
-    fn replace(
-        buffer: &mut AnyDescriptor,
-        argument: &'static Argument,
-    ) -> Result<Self, (Status, String)> {
-        let original_layout = buffer.layout();
-        let mut layout = original_layout.clone();
-        let count = compact(&mut layout).ok();
-        buffer.set_layout(&layout);
-        clear_idle_strides(buffer);
-        let Some(count) = count.filter(|_| offsets_fit(buffer.dims)) else {
-            let region: Vec<_> = original_layout.iter().map(|dim| dim.range()).collect();
-            let why = format!(
-                "the region {region:?} is too large or too far from 0 for 32-bit offsets. Build \
-                 the pipeline with the feature `large_buffers`, or use smaller tiles, or move the \
-                 buffers nearer to 0 with `translate`."
-            );
-            return Err((Status::BufferAllocationTooLarge, why));
-        };
-        let size = argument.element.size();
-        let memory = Allocation::zeroed(count.saturating_mul(size))
-            .map_err(|error| (Status::OutOfMemory, error.message().into()))?;
-        let original = std::mem::replace(&mut buffer.buffer.host, memory.as_ptr());
-        // An output is copied too, since a pipeline may read it or leave some of it alone.
-        // SAFETY: the descriptor described valid elements, and the new memory holds the layout.
-        unsafe { copy_elements(original, &original_layout, memory.as_ptr(), &layout, size) };
-        Ok(Self {
-            memory,
-            layout,
-            original,
-            original_layout,
-            argument,
-        })
+/// A tile keeps the strides of its whole image, which may be all that puts it out of reach.
+fn compacted(buffer: &mut AnyDescriptor, argument: &'static Argument) -> Result<StandIn, Error> {
+    let mut layout = buffer.layout();
+    let is_compact = compact(&mut layout).is_ok();
+    for dim in layout.iter_mut().filter(|dim| dim.extent == 1) {
+        dim.stride = 0;
     }
+    if !is_compact || !offsets_fit(layout.iter().copied()) || buffer.buffer.host.is_null() {
+        let why = too_far(&layout);
+        return Err(Error::new(Status::BufferAllocationTooLarge, why));
+    }
+    StandIn::replace(buffer, argument, layout)
+}
 
-    pub fn write_back(self) {
-        if self.argument.kind == Kind::Output {
-            let (from, size) = (self.memory.as_ptr(), self.argument.element.size());
-            // SAFETY: the reverse of the copy in `replace`, to elements that the call may write.
-            unsafe {
-                copy_elements(
-                    from,
-                    &self.layout,
-                    self.original,
-                    &self.original_layout,
-                    size,
-                )
-            };
-        }
-    }
+pub(super) fn too_far(layout: &[Dim]) -> String {
+    let region: Vec<_> = layout.iter().map(|dim| dim.range()).collect();
+    format!(
+        "the region {region:?} is too large or too far from 0 for 32-bit offsets. Build the \
+         pipeline with the feature `large_buffers`, or use smaller tiles, or move the buffers \
+         nearer to 0 with `translate`."
+    )
 }
 
 /// In whatever order the pipeline adds up an offset, each dimension brings no more than its
 /// farthest coordinate, or its own length, times its stride.
-fn offsets_fit(dims: &[halide_dimension_t]) -> bool {
+pub(super) fn offsets_fit(mut dims: impl Iterator<Item = Dim> + Clone) -> bool {
     const MOST: u64 = i32::MAX as u64;
-    let stride = |dim: &halide_dimension_t| u64::from(dim.stride.unsigned_abs());
+    let stride = |dim: Dim| u64::from(dim.stride.unsigned_abs());
     let reach = |dim| farthest(dim).max((dim.extent - 1).max(0) as u64) * stride(dim);
-    dims.iter().map(reach).fold(0, u64::saturating_add) <= MOST
+    dims.clone().map(reach).fold(0, u64::saturating_add) <= MOST
         // Halide's own check.
-        && dims.iter().all(|dim| dim.extent as u64 * stride(dim) <= MOST)
+        && dims.all(|dim| dim.extent as u64 * stride(dim) <= MOST)
 }
 
-fn farthest(dim: &halide_dimension_t) -> u64 {
+fn farthest(dim: Dim) -> u64 {
     let min = i64::from(dim.min);
     (min.unsigned_abs()).max((min + i64::from(dim.extent) - 1).unsigned_abs())
 }

@@ -14,13 +14,15 @@
 //! ```
 //!
 //! What a generated function checks is then the caller's duty: the rank of each buffer, offsets
-//! that fit 32 bits, and for a GPU the dirty flags, the copy back and the device memory.
+//! that fit 32 bits, and for a GPU the dirty flags, the copy back and the device memory. Call
+//! [`Device::open`](crate::Device::open) first, which keeps the back end from aborting and makes
+//! Vulkan right.
 
 use std::ffi::c_int;
 
 pub use super::descriptor::Descriptor;
-use super::descriptor::from_raw;
 use super::failure;
+use crate::buffer::describe::from_raw;
 use crate::hooks::{self, EntryPoints, Uses};
 use crate::runtime::{halide_buffer_flag_device_dirty, halide_buffer_t};
 use crate::{Dim, Element, Error, Status, View, ViewMut};
@@ -37,6 +39,7 @@ pub fn call(name: &str, c_code: impl FnOnce() -> c_int) -> Result<(), Error> {
         cache: true,
         profiler: true,
     };
+    let _devices = crate::device::enter()?;
     hooks::run_using(EntryPoints::LINKED, anything, 0, c_code)
         .map_err(|failure| failure::explain(name, &failure))
 }

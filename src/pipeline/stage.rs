@@ -3,8 +3,9 @@
 use std::ffi::{CString, c_int};
 use std::ptr;
 
-use super::descriptor::to_raw;
 use super::raw;
+use crate::buffer::describe::to_raw;
+use crate::device::memory;
 use crate::runtime::{halide_buffer_t, halide_error};
 use crate::{Dim, Element, Error, Status, View, ViewMut, hooks};
 
@@ -32,7 +33,8 @@ use crate::{Dim, Element, Error, Status, View, ViewMut, hooks};
 ///
 /// - `bounds` says what the stage needs. There each buffer is a `&mut [Dim; N]`. Outputs hold the
 ///   region that is wanted, which may be enlarged. Set the min and extent of each input.
-/// - `compute` fills the outputs, which start zeroed. Inputs may cover more than was asked for.
+/// - `compute` fills the outputs, which start zeroed. Inputs may cover more than was asked for. In
+///   a GPU pipeline they are downloaded first.
 ///
 /// Both are safe code, may run on several threads at once, and end in a
 /// `Result<(), Box<dyn Error>>`. An `Err` or a panic fails the pipeline's call with its message. A
@@ -130,7 +132,7 @@ impl<T: Element> StageArgument for T {
 }
 
 macro_rules! buffer_argument {
-    ($view:ident, $make:ident) => {
+    ($view:ident, $make:ident, $is_output:literal) => {
         impl<T: Element, const N: usize> StageArgument for $view<'_, T, N> {
             type Raw = *mut halide_buffer_t;
             type Asked = [Dim; N];
@@ -144,7 +146,12 @@ macro_rules! buffer_argument {
 
             unsafe fn ask(raw: Self::Raw) -> Result<[Dim; N], Error> {
                 // SAFETY: as above.
-                unsafe { raw::dims::<T, N>(raw) }
+                let (dims, has_host) = unsafe { (raw::dims::<T, N>(raw)?, !(*raw).host.is_null()) };
+                // A query's outputs have no strides, so this is a call that only looks like one.
+                match $is_output && !has_host && dims.iter().any(|dim| dim.stride != 0) {
+                    true => Err(no_host_memory()),
+                    false => Ok(dims),
+                }
             }
 
             fn bounds(asked: &mut [Dim; N]) -> &mut [Dim; N] {
@@ -171,9 +178,36 @@ macro_rules! buffer_argument {
     };
 }
 
-use raw::view as input;
-buffer_argument!(View, input);
-buffer_argument!(ViewMut, zeroed_output);
+buffer_argument!(View, input, false);
+buffer_argument!(ViewMut, zeroed_output, true);
+
+/// Halide leaves it to a stage to fetch what a GPU has computed for it.
+///
+/// # Safety
+/// As for [`raw::view`], once the elements are on the host.
+unsafe fn input<'a, T: Element, const N: usize>(
+    buffer: *mut halide_buffer_t,
+) -> Result<View<'a, T, N>, Error> {
+    // SAFETY: the caller's promise. A buffer with host memory is newer on a device only if the
+    // pipeline has written it.
+    unsafe {
+        if (*buffer).device != 0 {
+            if (*buffer).host.is_null() {
+                return Err(no_host_memory());
+            }
+            memory::fetch(buffer)?;
+        }
+        raw::view(buffer)
+    }
+}
+
+#[cold]
+fn no_host_memory() -> Error {
+    let message = "it runs on the CPU, but a buffer has no memory there. Either that is a \
+        `DeviceBuffer`, or the stage's loops are split and only GPU stages share the buffer, \
+        which Halide mishandles: do not split them";
+    Error::new(Status::HostIsNull, message)
+}
 
 /// Halide's intermediates start uninitialised, which safe code must never see.
 ///

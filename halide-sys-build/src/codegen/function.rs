@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{ALLOW, docs, metadata, names};
+use super::{ALLOW, docs, metadata, names, offload};
 use crate::signature::{Argument, Kind, Pipeline, TypeCode};
 
 const USER_CONTEXT: &str = "__user_context";
@@ -102,7 +102,7 @@ impl<'a> Function<'a> {
             _ => String::new(),
         };
         format!(
-            "{needs_half}{}
+            "{needs_half}{}{}
 unsafe extern \"C\" {{
     #[link_name = {argv_symbol:?}]
     fn __entry(arguments: *mut *mut ::core::ffi::c_void) -> ::core::ffi::c_int;
@@ -113,10 +113,13 @@ pub(super) const __PIPELINE: &__halide_sys::generated::Pipeline = &__halide_sys:
     entry: __entry,
     runtime: __halide_sys::generated::EntryPoints::LINKED,
     uses: __halide_sys::generated::Uses {{ cache: {cache}, profiler: {profiler} }},
+    offload: {},
     large_buffers: {large_buffers},
 }};
 {bounds}",
-            metadata::item(self)
+            metadata::item(self),
+            offload::device_item(self.pipeline),
+            offload::field(self.pipeline),
         )
     }
 

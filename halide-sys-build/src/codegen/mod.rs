@@ -7,6 +7,7 @@ mod docs;
 mod function;
 mod metadata;
 mod names;
+mod offload;
 
 use std::collections::BTreeMap;
 

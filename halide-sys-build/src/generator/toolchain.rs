@@ -1,9 +1,9 @@
 //! Gets pipelines and a runtime out of an SDK.
 
-use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
+use std::{env, fs};
 
 use super::jobs::in_parallel;
 use super::step::{Runner, Step};
@@ -41,10 +41,17 @@ impl<'a> Toolchain<'a> {
             .map(|generator| Ok((generator, self.plan(generator)?)));
         let plans = plans.collect::<Result<Vec<_>>>()?;
         let results = in_parallel(&plans, |(generator, artifacts)| {
-            self.generate(generator, artifacts)
+            let emits = ["static_library", "c_header"].into_iter();
+            let emits = emits.chain(generator.emits.iter().map(String::as_str));
+            let outputs = vec![artifacts.archive.clone(), artifacts.header.clone()];
+            let emits = Vec::from_iter(emits).join(",");
+            self.generate(generator, artifacts, &artifacts.dir, &emits, outputs)?;
+            Ok(Artifacts {
+                defines_everything: self.defines_everything(generator, artifacts),
+                ..artifacts.clone()
+            })
         });
-        results.into_iter().collect::<Result<()>>()?;
-        Ok(plans.into_iter().map(|(_, artifacts)| artifacts).collect())
+        results.into_iter().collect()
     }
 
     /// Emits a runtime alone, and returns its archive.
@@ -113,31 +120,53 @@ impl<'a> Toolchain<'a> {
             archive: dir.join(format!("{stem}.{}", platform.archive_extension())),
             dir,
             targets,
+            defines_everything: false,
         })
     }
 
-    fn generate(&self, generator: &Generator, artifacts: &Artifacts) -> Result<()> {
+    /// Whether a GPU pipeline is known to have no `undef`, so that its outputs need no upload.
+    /// Lowering erases every trace of one, but the serialised pipeline has it by name.
+    fn defines_everything(&self, generator: &Generator, artifacts: &Artifacts) -> bool {
+        let uses_gpu = artifacts.targets.iter().any(|it| target::has_gpu(it));
+        if !uses_gpu || generator.gradient || self.sdk.version().0 < 19 {
+            return false;
+        }
+        let folder = self
+            .cargo
+            .path(format!("serialised/{}", file_stem(generator)));
+        // Not every Halide, nor every pipeline, can be serialised.
+        let written = self.generate(generator, artifacts, &folder, "hlpipe", Vec::new());
+        let files = fs::read_dir(&folder).into_iter().flatten().flatten();
+        let clean = files
+            .filter(|file| file.path().extension().is_some_and(|it| it == "hlpipe"))
+            .filter_map(|file| fs::read(file.path()).ok())
+            .filter(|bytes| !bytes.windows(5).any(|word| word == b"undef"));
+        written.is_ok() && clean.count() == artifacts.targets.len()
+    }
+
+    fn generate(
+        &self,
+        generator: &Generator,
+        artifacts: &Artifacts,
+        folder: &Path,
+        emits: &str,
+        outputs: Vec<PathBuf>,
+    ) -> Result<()> {
         let (plugins, scheduling) = self.scheduling(generator)?;
         let is_python = generator.language == Language::Python;
         let (mut command, program) = if is_python {
             (
-                self.script(&generator.program, &artifacts.dir)?,
+                self.script(&generator.program, folder)?,
                 generator.program.sources[0].clone(),
             )
         } else {
             let executable = self.executable(&generator.program)?;
             (Command::new(&executable), executable)
         };
-        let emits = generator
-            .emits
-            .iter()
-            .fold("static_library,c_header".to_owned(), |list, emit| {
-                list + "," + emit
-            });
         command.args(["-g", &generator.registered_name, "-f", &artifacts.symbol]);
         command
-            .args(["-n", &file_stem(generator), "-e", &emits, "-o"])
-            .arg(&artifacts.dir);
+            .args(["-n", &file_stem(generator), "-e", emits, "-o"])
+            .arg(folder);
         if generator.gradient {
             command.args(["-d", "1"]);
         }
@@ -163,8 +192,8 @@ impl<'a> Toolchain<'a> {
         self.run_halide(Step {
             purpose: format!("generate `{}`{hint}", artifacts.name),
             command,
-            folder: artifacts.dir.clone(),
-            outputs: vec![artifacts.archive.clone(), artifacts.header.clone()],
+            folder: folder.to_owned(),
+            outputs,
             inputs: [vec![program], plugins, generator.dependencies.clone()].concat(),
             discover: is_python.then_some(python::imported_modules),
         })

@@ -108,6 +108,16 @@ impl Runtime {
         }
 
         for found in found {
+            let uses_vulkan = runtime_calls(found).any(|name| name.starts_with("halide_vulkan_"));
+            if uses_vulkan && runtime.release.major < 19 {
+                bail!(
+                    "`{}` uses Vulkan with the runtime of {}. Halide's Vulkan allocator gives \
+                     wrong pixels unless it is corrected, and the correction has been shown to \
+                     work only from Halide 19. Use a newer Halide, or the feature `opencl`",
+                    found.pipeline.name,
+                    runtime.release
+                );
+            }
             let member = &members[found.member];
             let is_same_halide = all.iter().map(|&index| &members[index]).any(|runtime| {
                 match member.llvm.zip(runtime.llvm) {

@@ -86,6 +86,7 @@ pub(crate) fn pipelines(members: &[Member<'_>]) -> Result<Vec<Found>> {
             .unwrap_or_else(|| vec![(index, record)]);
         found.push(Found {
             pipeline: Pipeline {
+                defines_everything: false,
                 name: name.clone(),
                 argv_symbol: member.symbols[record.entry].name.to_owned(),
                 targets: own

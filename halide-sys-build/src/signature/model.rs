@@ -15,6 +15,8 @@ pub(crate) struct Pipeline {
     pub arguments: Vec<Argument>,
     /// The C names of the functions that its code calls: the runtime's, and extern stages.
     pub imports: BTreeSet<String>,
+    /// Whether its source is known to have no `undef`, which no archive tells.
+    pub defines_everything: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -74,6 +74,16 @@ const RUNTIME_FEATURES: [&str; 14] = [
     "profile_by_timer",
 ];
 
+/// Each GPU back end's feature, and its constant in `halide_sys::Device`.
+pub(crate) const GPUS: [(&str, &str); 6] = [
+    ("cuda", "CUDA"),
+    ("d3d12compute", "D3D12"),
+    ("metal", "METAL"),
+    ("opencl", "OPENCL"),
+    ("vulkan", "VULKAN"),
+    ("webgpu", "WEBGPU"),
+];
+
 const ARCHITECTURES: [&str; 7] = ["x86", "arm", "powerpc", "riscv", "hexagon", "wasm", "mips"];
 const SYSTEMS: [&str; 9] = [
     "linux", "windows", "osx", "android", "ios", "fuchsia", "qurt", "noos", "wasmrt",
@@ -138,6 +148,12 @@ pub(crate) fn for_runtime<'a>(
     );
     all.retain(|name| !is_instruction_set(name) && name != "host" && name != "no_runtime");
     Ok(spell(platform, &(&all | &platform.required)))
+}
+
+pub(crate) fn has_gpu(target: &str) -> bool {
+    target
+        .split('-')
+        .any(|word| GPUS.iter().any(|(feature, _)| *feature == word))
 }
 
 /// The features in a target string, whose architecture, bits and system may be left out.

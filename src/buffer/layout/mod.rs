@@ -86,7 +86,7 @@ impl Footprint {
 
 /// Validates a layout: coordinates fit `i32`, the element count `usize` and the bytes `isize`.
 #[inline]
-pub(super) fn footprint(dims: &[Dim], element_size: usize) -> Result<Footprint, Error> {
+pub(crate) fn footprint(dims: &[Dim], element_size: usize) -> Result<Footprint, Error> {
     for (d, dim) in dims.iter().enumerate() {
         if dim.extent < 0 {
             return Err(negative_extent(d, dim.extent));
@@ -131,7 +131,7 @@ pub(super) fn check_len(needed: u64, len: usize) -> Result<(), Error> {
 /// The exact question is NP-hard. This asks that each dimension step over everything that the
 /// finer ones reach, which holds for a dense layout and whatever is cut, stepped or flipped from it.
 #[inline]
-pub(super) fn check_disjoint(dims: &[Dim]) -> Result<(), Error> {
+pub(crate) fn check_disjoint(dims: &[Dim]) -> Result<(), Error> {
     if is_empty(dims) {
         return Ok(());
     }
@@ -148,7 +148,7 @@ pub(super) fn check_disjoint(dims: &[Dim]) -> Result<(), Error> {
 
 /// Whether the elements fill their footprint, each once, with no dimension running backwards.
 #[inline]
-pub(super) fn is_dense(dims: &[Dim]) -> bool {
+pub(crate) fn is_dense(dims: &[Dim]) -> bool {
     let forwards = dims.iter().all(|dim| dim.extent == 1 || dim.stride > 0);
     is_empty(dims)
         || (forwards && Footprint::of(dims).len == count(dims) && check_disjoint(dims).is_ok())
@@ -160,7 +160,7 @@ pub(super) fn is_empty(dims: &[Dim]) -> bool {
 }
 
 #[inline]
-pub(super) fn count(dims: &[Dim]) -> usize {
+pub(crate) fn count(dims: &[Dim]) -> usize {
     // Only a product that a later zero cancels can wrap.
     dims.iter()
         .fold(1, |count, dim| count.wrapping_mul(dim.extent as usize))
