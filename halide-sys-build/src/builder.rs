@@ -112,6 +112,12 @@ impl Build {
         let is_generated = |file: &Path| files.iter().any(|ours| ours == file);
         let runtime = Runtime::choose(&members, &found, &is_generated)?;
         let libraries = Libraries::pack(cargo, &members, &found, &runtime)?;
+        for Found {
+            pipeline, member, ..
+        } in &mut found
+        {
+            pipeline.checks_empty_inputs = runtime.release.checks_empty_inputs(&members[*member]);
+        }
         let pipelines = signatures(found);
         let guard = link::guard(&cargo.platform, runtime.release, &pipelines);
         write_module(cargo, &pipelines, &guard)?;
@@ -181,6 +187,7 @@ fn stand_in(generator: &Generator) -> Pipeline {
         arguments: vec![unknown],
         imports: Default::default(),
         defines_everything: false,
+        checks_empty_inputs: false,
     }
 }
 

@@ -26,6 +26,8 @@ pub struct Pipeline {
     pub offload: Option<&'static Offload>,
     /// Whether every variant computes offsets in 64 bits.
     pub large_buffers: bool,
+    /// Whether it is known to refuse every read from an empty input.
+    pub checks_empty_inputs: bool,
 }
 
 /// One entry of a pipeline's argument vector.

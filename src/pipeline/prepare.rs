@@ -8,7 +8,7 @@ use std::cell::UnsafeCell;
 use super::call::Arguments;
 use super::descriptor::AnyDescriptor;
 use super::failure::{self, StrideConstraint};
-use super::metadata::Argument;
+use super::metadata::{Argument, Kind};
 use super::stand_in::StandIn;
 use super::transfer::Offload;
 use crate::buffer::compact;
@@ -56,6 +56,11 @@ pub(super) fn buffers(arguments: &mut Arguments) -> Result<Vec<StandIn>, Error> 
         }
         if buffer.is_query() {
             continue;
+        }
+        if buffer.is_empty() && argument.kind != Kind::Output && !pipeline.checks_empty_inputs {
+            let why = "it is empty, and a pipeline from before Halide 19 may read outside it. \
+                Pass at least one element, or use a newer Halide.";
+            return Err(refuse(Status::AccessOutOfBounds as i32, why));
         }
         if buffer.is_empty() && !buffer.buffer.host.is_null() {
             buffer.buffer.host = nowhere();

@@ -82,7 +82,10 @@ impl<'a> Function<'a> {
 
     pub fn support(&self) -> String {
         let Pipeline {
-            name, argv_symbol, ..
+            name,
+            argv_symbol,
+            checks_empty_inputs,
+            ..
         } = self.pipeline;
         let is_half = |it: &Parameter| it.element.ends_with("F16");
         let needs_half = match self.parameters.iter().any(is_half) {
@@ -115,6 +118,7 @@ pub(super) const __PIPELINE: &__halide_sys::generated::Pipeline = &__halide_sys:
     uses: __halide_sys::generated::Uses {{ cache: {cache}, profiler: {profiler} }},
     offload: {},
     large_buffers: {large_buffers},
+    checks_empty_inputs: {checks_empty_inputs},
 }};
 {bounds}",
             metadata::item(self),

@@ -48,6 +48,12 @@ impl Release {
         }
     }
 
+    /// In Halide 14, `mirror_interior` reads outside an empty input; in 19 that is an error. The
+    /// `pipeline` may be older than this runtime, which only its LLVM's version hints at.
+    pub fn checks_empty_inputs(self, pipeline: &Member<'_>) -> bool {
+        self.major >= 19 && pipeline.llvm.is_none_or(|llvm| llvm >= 18)
+    }
+
     /// For use in a symbol or a file name.
     pub fn identifier(self) -> String {
         match self.llvm {

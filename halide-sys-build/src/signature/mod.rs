@@ -87,6 +87,7 @@ pub(crate) fn pipelines(members: &[Member<'_>]) -> Result<Vec<Found>> {
         found.push(Found {
             pipeline: Pipeline {
                 defines_everything: false,
+                checks_empty_inputs: false,
                 name: name.clone(),
                 argv_symbol: member.symbols[record.entry].name.to_owned(),
                 targets: own

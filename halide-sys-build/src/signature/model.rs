@@ -17,6 +17,8 @@ pub(crate) struct Pipeline {
     pub imports: BTreeSet<String>,
     /// Whether its source is known to have no `undef`, which no archive tells.
     pub defines_everything: bool,
+    /// Whether its Halide is known to refuse every read from an empty input.
+    pub checks_empty_inputs: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -148,8 +148,13 @@ fn an_empty_input_works_where_nothing_of_it_is_needed() {
     for size in [[0, 0], [0, 5], [5, 0]] {
         let input = View::<u8, 2>::new(&[], size).unwrap();
         let mut sum = Buffer::new([]).unwrap();
-        total(&input, &mut sum).unwrap();
-        assert_eq!(sum[[]], 1);
+        let result = total(&input, &mut sum);
+        if halide_release() >= 19 {
+            result.unwrap();
+            assert_eq!(sum[[]], 1);
+        } else {
+            assert_fails(result, Status::AccessOutOfBounds, &["`input`", "newer"]);
+        }
 
         let result = clamped_blur(&input, &mut Buffer::new([8, 8]).unwrap());
         assert_fails(result, Status::AccessOutOfBounds, &["input"]);
