@@ -4,7 +4,7 @@ use std::env;
 
 use halide_sys_build::{Build, Error, Generator, Sdk};
 
-const POINT_TYPES: [&str; 5] = ["uint8", "int16", "int32", "float32", "uint64"];
+const POINT_TYPES: [&str; 4] = ["uint8", "int16", "int32", "float32"];
 const STENCIL_TYPES: [&str; 3] = ["uint8", "int32", "float32"];
 const OTHERS: &str = "mixed on_host totals sparse any_layout rgbx fixed_rows threshold staged";
 
@@ -12,12 +12,12 @@ fn main() -> Result<(), Error> {
     let sdk = Sdk::find()?;
     let (release, ..) = sdk.version();
     println!("cargo::rustc-env=HALIDE_RELEASE={release}");
-    println!("cargo::rustc-check-cfg=cfg(vulkan)");
+    println!("cargo::rustc-check-cfg=cfg(from_halide_19)");
 
     let mut build = Build::new().sdk(sdk);
     let mut modules = vec!["cpu", "opencl"];
     if release >= 19 {
-        println!("cargo::rustc-cfg=vulkan");
+        println!("cargo::rustc-cfg=from_halide_19");
         modules.push("vulkan");
     }
     match env::var_os("CARGO_FEATURE_CUDA") {
@@ -33,8 +33,11 @@ fn main() -> Result<(), Error> {
             tiled("staged_tiles").param("third_on_host", "true"),
             tiled("staged_without_memory"),
         ];
+        // Halide 14 has no name for this type.
+        let wide = (release >= 19).then(|| typed(module, "point", "uint64"));
         let all = points
             .into_iter()
+            .chain(wide)
             .chain(stencils)
             .chain(others)
             .chain(staged);
@@ -50,8 +53,12 @@ fn typed(module: &str, name: &str, element: &str) -> Generator {
 }
 
 fn generator(module: &str, name: &str, function: &str) -> Generator {
-    // One variant each keeps the build short.
-    Generator::cpp(name, "halide/generators.cpp")
-        .function_name(&format!("{module}::{function}"))
-        .target(if module == "cpu" { "" } else { module })
+    let generator = Generator::cpp(name, "halide/generators.cpp")
+        .function_name(&format!("{module}::{function}"));
+    // One variant keeps the build short. Two pipelines have the default list, as users' do.
+    match (module, function) {
+        ("cpu", _) => generator.target(""),
+        (_, "point_uint8" | "sparse") => generator.feature(module),
+        _ => generator.target(module),
+    }
 }

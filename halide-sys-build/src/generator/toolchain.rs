@@ -131,17 +131,20 @@ impl<'a> Toolchain<'a> {
         if !uses_gpu || generator.gradient || self.sdk.version().0 < 19 {
             return false;
         }
-        let folder = self
-            .cargo
-            .path(format!("serialised/{}", file_stem(generator)));
-        // Not every Halide, nor every pipeline, can be serialised.
-        let written = self.generate(generator, artifacts, &folder, "hlpipe", Vec::new());
-        let files = fs::read_dir(&folder).into_iter().flatten().flatten();
-        let clean = files
-            .filter(|file| file.path().extension().is_some_and(|it| it == "hlpipe"))
-            .filter_map(|file| fs::read(file.path()).ok())
-            .filter(|bytes| !bytes.windows(5).any(|word| word == b"undef"));
-        written.is_ok() && clean.count() == artifacts.targets.len()
+        // One variant at a time: Halide would compile a list of them all over again.
+        artifacts.targets.iter().enumerate().all(|(index, target)| {
+            let stem = file_stem(generator);
+            let folder = self.cargo.path(format!("serialised/{stem}/{index}"));
+            let file = folder.join(format!("{stem}.hlpipe"));
+            let variant = Artifacts {
+                targets: vec![target.clone()],
+                ..artifacts.clone()
+            };
+            // Not every Halide, nor every pipeline, can be serialised.
+            let written = self.generate(generator, &variant, &folder, "hlpipe", vec![file.clone()]);
+            let is_clean = |bytes: Vec<u8>| !bytes.windows(5).any(|word| word == b"undef");
+            written.is_ok() && fs::read(file).is_ok_and(is_clean)
+        })
     }
 
     fn generate(

@@ -139,21 +139,27 @@ fn from_a_mock_of_a_failing_driver() {
     unsafe extern "C" fn fail(_: *mut c_void, _: *mut halide_buffer_t) -> c_int {
         -1
     }
+    /// As a back end does when its driver will not free.
+    unsafe extern "C" fn forget_and_fail(_: *mut c_void, buffer: *mut halide_buffer_t) -> c_int {
+        // SAFETY: the runtime passes a valid descriptor.
+        unsafe { (*buffer).device = 0 };
+        -1
+    }
     unsafe extern "C" fn do_nothing(_: *mut c_void, _: *mut halide_buffer_t) -> c_int {
         0
     }
     alone(&[], || {
         let device = Device::OPENCL;
-        // SAFETY: this thread has the device to itself, and the mocks touch nothing.
+        // SAFETY: this thread has the device to itself, and each mock may fail.
         unsafe {
             let detach = |a: &mut halide_buffer_t, _: &mut halide_buffer_t| {
                 assert_eq!(halide_device_malloc(NONE, a, device.interface()), 0);
                 halide_device_detach_native(NONE, a)
             };
-            replace(device, Entry::Detach, fail);
-            assert_gives(Status::DeviceDetachNativeFailed, detach);
             // Halide 14 aborts instead.
             if halide_release() >= 19 {
+                replace(device, Entry::Detach, fail);
+                assert_gives(Status::DeviceDetachNativeFailed, detach);
                 replace(device, Entry::Detach, do_nothing);
                 assert_gives(Status::InternalError, detach);
             }
@@ -161,7 +167,7 @@ fn from_a_mock_of_a_failing_driver() {
             assert_fails(device.sync(), Status::DeviceSyncFailed, &["OpenCL"]);
             replace(device, Entry::Sync, stock);
 
-            replace(device, Entry::Free, fail);
+            replace(device, Entry::Free, forget_and_fail);
             let mut output = Buffer::new([8, 8]).unwrap();
             let result = opencl::point_uint8(&picture::<u8>([8, 8], 0), 1, &mut output);
             assert_fails(result, Status::DeviceFreeFailed, &["point_uint8"]);

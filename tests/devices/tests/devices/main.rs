@@ -23,7 +23,7 @@ macro_rules! suite {
 }
 
 suite!(opencl);
-#[cfg(vulkan)]
+#[cfg(from_halide_19)]
 suite!(vulkan);
 #[cfg(feature = "cuda")]
 suite!(cuda);

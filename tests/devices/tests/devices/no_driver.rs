@@ -57,7 +57,7 @@ fn opencl_without_its_library() {
 }
 
 #[test]
-#[cfg(vulkan)]
+#[cfg(from_halide_19)]
 fn vulkan_without_its_library() {
     without_library(Device::VULKAN, devices::vulkan::point_uint8);
 }
@@ -81,7 +81,7 @@ fn opencl_with_a_loader_and_no_driver() {
     });
 }
 
-#[cfg(vulkan)]
+#[cfg(from_halide_19)]
 fn vulkan_with_only(manifest: &str) {
     alone(
         &[
@@ -99,14 +99,14 @@ fn vulkan_with_only(manifest: &str) {
 }
 
 #[test]
-#[cfg(vulkan)]
+#[cfg(from_halide_19)]
 #[ignore = "needs the Vulkan loader"]
 fn vulkan_with_a_loader_and_no_driver() {
     vulkan_with_only(concat!(env!("CARGO_MANIFEST_DIR"), "/absent.json"));
 }
 
 #[test]
-#[cfg(all(vulkan, target_arch = "x86_64"))]
+#[cfg(all(from_halide_19, target_arch = "x86_64"))]
 #[ignore = "needs Mesa's Vulkan drivers, and no old Intel GPU"]
 fn vulkan_with_a_driver_and_no_device() {
     let manifest = "/usr/share/vulkan/icd.d/intel_hasvk_icd.x86_64.json";

@@ -45,7 +45,7 @@ fn a_cl_mem_can_be_lent_out_and_wrapped() {
     assert_same(&owner.to_buffer().unwrap(), &expected);
 }
 
-#[cfg(vulkan)]
+#[cfg(from_halide_19)]
 mod vulkan {
     use std::ffi::c_void;
     use std::ptr;

@@ -128,6 +128,10 @@ fn empty_arguments_and_intermediates_work() {
         gpu::point_uint8(&input, 1, &mut on_device).unwrap();
         assert_eq!(on_device.to_buffer().unwrap().extents(), size);
 
+        // An older pipeline is given no empty input.
+        if devices::halide_release() < 19 {
+            continue;
+        }
         let totals = output_of([3, 1], |out| gpu::totals(&input, out));
         assert_eq!(totals.as_slice(), [0, 1, 2]);
         let totals = output_of([3, 1], |out| gpu::totals(&on_device, out));

@@ -149,8 +149,8 @@ fn memory_stays_bounded_while_sizes_keep_growing() {
         let before = resident_bytes();
         // Keeping each call's memory would take over 500 MiB.
         for height in 500..660 {
-            let input = Buffer::<u64, 2>::new([200, height]).unwrap();
-            output_of([200, height], |out| gpu::point_uint64(&input, 1, out));
+            let input = Buffer::<i32, 2>::new([400, height]).unwrap();
+            output_of([400, height], |out| gpu::point_int32(&input, 1, out));
         }
         let growth = resident_bytes().saturating_sub(before);
         assert!(growth < 150 << 20, "grew by {growth} bytes");

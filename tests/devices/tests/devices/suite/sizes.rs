@@ -33,11 +33,15 @@ sweeps! {
     point_int16: i16, 7;
     point_int32: i32, 7;
     point_float32: f32, 7;
-    point_uint64: u64, 7;
     stencil_uint8: u8;
     stencil_int32: i32;
     stencil_float32: f32;
     threshold: u8;
+}
+
+#[cfg(from_halide_19)]
+sweeps! {
+    point_uint64: u64, 7;
 }
 
 #[test]
