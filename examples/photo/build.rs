@@ -1,4 +1,4 @@
-//! Builds each generator for 8-bit and for 16-bit pixels.
+//! Builds each generator for 8-bit and for 16-bit pixels, on the CPU and on a GPU.
 
 use halide_sys_build::{Build, Error, Generator};
 
@@ -12,7 +12,10 @@ fn main() -> Result<(), Error> {
             let typed = (generator.clone())
                 .param("input.type", &format!("uint{bits}"))
                 .param("output.type", &format!("uint{bits}"));
-            build = build.generator(typed.function_name(&format!("{name}{bits}")));
+            let on_gpu = typed.clone().target("opencl");
+            build = build
+                .generator(typed.function_name(&format!("{name}{bits}")))
+                .generator(on_gpu.function_name(&format!("gpu::{name}{bits}")));
         }
     }
     build.compile()

@@ -1,4 +1,4 @@
-//! Sharpens and tones a photo. Usage: `photo [INPUT [OUTPUT]]`, each a PNG or JPEG file.
+//! Sharpens and tones a photo. Usage: `photo [--gpu] [INPUT [OUTPUT]]`, each a PNG or JPEG file.
 
 mod sample;
 
@@ -27,9 +27,12 @@ fn develop<T: Element>(image: ViewMut<T, 3>, [sharpen, tone]: [Stage<T>; 2]) -> 
     timed("interleave", || image.copy_from(&planes))
 }
 
-fn develop_any(photo: &mut DynamicImage) -> Result<(), Error> {
-    let narrow: [Stage<u8>; 2] = [pipelines::sharpen8, pipelines::tone8];
-    let wide: [Stage<u16>; 2] = [pipelines::sharpen16, pipelines::tone16];
+fn develop_any(photo: &mut DynamicImage, on_gpu: bool) -> Result<(), Error> {
+    use pipelines::{gpu, sharpen8, sharpen16, tone8, tone16};
+    let (narrow, wide): ([Stage<u8>; 2], [Stage<u16>; 2]) = match on_gpu {
+        true => ([gpu::sharpen8, gpu::tone8], [gpu::sharpen16, gpu::tone16]),
+        false => ([sharpen8, tone8], [sharpen16, tone16]),
+    };
     match photo {
         DynamicImage::ImageLuma8(it) => develop(ViewMut::from_image(it)?, narrow),
         DynamicImage::ImageLumaA8(it) => develop(ViewMut::from_image(it)?, narrow),
@@ -41,7 +44,7 @@ fn develop_any(photo: &mut DynamicImage) -> Result<(), Error> {
         DynamicImage::ImageRgba16(it) => develop(ViewMut::from_image(it)?, wide),
         other => {
             *other = other.to_rgba16().into();
-            develop_any(other)
+            develop_any(other, on_gpu)
         }
     }
 }
@@ -64,16 +67,21 @@ fn timed<R>(stage: &str, work: impl FnOnce() -> R) -> R {
 }
 
 fn run() -> Result<(), Box<dyn std::error::Error>> {
-    let paths: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    let (gpu, paths): (Vec<_>, Vec<_>) = (std::env::args_os().skip(1).map(PathBuf::from))
+        .partition(|word| word == Path::new("--gpu"));
     if paths.len() > 2 || paths.iter().any(|path| path == Path::new("--help")) {
-        return Err("usage: photo [INPUT [OUTPUT]]".into());
+        return Err("usage: photo [--gpu] [INPUT [OUTPUT]]".into());
     }
     let mut photo = match paths.first() {
         Some(path) => timed("read", || read_upright(path))
             .map_err(|error| format!("cannot read {}: {error}", path.display()))?,
         None => timed("draw", || sample::picture(1920, 1080).into()),
     };
-    develop_any(&mut photo)?;
+    let on_gpu = !gpu.is_empty()
+        && timed("open GPU", || pipelines::gpu::tone8::DEVICE.open())
+            .inspect_err(|error| eprintln!("{error} Using the CPU."))
+            .is_ok();
+    develop_any(&mut photo, on_gpu)?;
 
     let output = paths.get(1).map_or(Path::new("developed.png"), |it| it);
     timed("write", || photo.save(output))

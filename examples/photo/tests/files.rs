@@ -79,6 +79,30 @@ fn any_png_becomes_a_jpeg_that_can_be_read_again() {
 }
 
 #[test]
+#[ignore = "needs an OpenCL driver"]
+fn the_gpu_gives_the_cpus_picture() {
+    let folder = folder("gpu");
+    for colour in [ColorType::L8, ColorType::Rgba16] {
+        let [cpu, gpu] = [&[][..], &["--gpu"]]
+            .map(|options| develops(&folder, options, colour, "out.png").to_rgba8());
+        assert!(cpu.iter().zip(&*gpu).all(|(a, b)| a.abs_diff(*b) <= 1));
+    }
+    assert_eq!(photo(&folder, &["--gpu", "in.png"]).stderr, b"");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn without_a_gpu_it_says_so_and_uses_the_cpu() {
+    let folder = folder("no gpu");
+    let expected = develops(&folder, &[], ColorType::Rgb8, "out.png");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_photo"));
+    command.current_dir(&folder).env("OCL_ICD_VENDORS", &folder);
+    let run = command.args(["--gpu", "in.png"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&run.stderr).contains("OpenCL is not usable"));
+    assert_eq!(image::open(folder.join("developed.png")).unwrap(), expected);
+}
+
+#[test]
 fn one_pixel_is_enough() {
     let folder = folder("pixel");
     let pixel = image::GrayImage::from_pixel(1, 1, [255].into());
