@@ -28,6 +28,9 @@ fn generator(case: &Case) -> Generator {
             "../../examples/photo/halide/tone.py",
         )),
         "minimal" => Generator::cpp("minimal", "halide/all.cpp"),
+        name if case.group == Group::Gpu => Generator::cpp("image", "halide/all.cpp")
+            .param("pipeline", "on_gpu")
+            .feature(name),
         name => Generator::cpp("image", "halide/all.cpp").param("pipeline", name),
     }
 }
@@ -56,7 +59,14 @@ fn main() -> Result<(), Box<dyn Error>> {
             ""
         };
         c_cases += &format!("#include \"c_{name}.h\"\n");
-        if case.group != Group::Minimal {
+        if case.group == Group::Gpu {
+            c_cases += &format!("CASE({name}, gpu_call(c_{name}, input, output))\n");
+            c_cases += &format!("CASE({name}_chain, gpu_chain(c_{name}, input, output))\n");
+            rust_cases += &format!(
+                "{name:?} => pipelines::{name},\n\"{name}_chain\" => |from, to| \
+                 chain(pipelines::{name}::DEVICE, pipelines::{name}, from, to),\n"
+            );
+        } else if case.group != Group::Minimal {
             c_cases += &format!("CASE({name}, c_{name}(input, {scalar}output))\n");
             rust_cases += &format!("{name:?} => |from, to| pipelines::{name}(from, {scalar}to),\n");
         }
@@ -66,7 +76,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(out.join("cases.rs"), rust_cases)?;
     let artifacts = build.compile_with_artifacts()?;
 
-    let runtime = ["-r", "stock", "-e", "static_library", "target=host", "-o"];
+    let target = "target=host-opencl-vulkan";
+    let runtime = ["-r", "stock", "-e", "static_library", target, "-o"];
     run(Command::new(sdk.root().join("bin/gengen"))
         .args(runtime)
         .arg(&out))?;

@@ -52,6 +52,13 @@ Func async_stage(const Source &s) {
     return out;
 }
 
+// So little work that the transfers, and the call itself, take most of the time.
+Func on_gpu(const Source &s) {
+    Func out = define(s.bare(x, y, c) + 7);
+    out.gpu_tile(x, y, xi, yi, 32, 8);
+    return out;
+}
+
 // Each tile of 64x2 pixels makes a heap allocation.
 Func small_allocations(const Source &s) {
     Func across = filter(s.in, UInt(16), {1, 2, 1}, 1, 0);

@@ -15,6 +15,25 @@ static const char *name;
 static int width, height, channels, batch, pause_us;
 static double deadline;
 
+static int gpu_call(pipeline_t *stage, halide_buffer_t *input, halide_buffer_t *output) {
+    input->flags = halide_buffer_flag_host_dirty;
+    return stage(input, output) || halide_copy_to_host(NULL, output) ||
+           halide_device_free(NULL, input) || halide_device_free(NULL, output);
+}
+
+// Keeps its device memory from the first frame on.
+static int gpu_chain(pipeline_t *stage, halide_buffer_t *input, halide_buffer_t *output) {
+    static halide_buffer_t first, last, middle;
+    if (!first.host) {
+        first = *input, last = middle = *output;
+        middle.host = malloc((size_t)width * height * channels);  // Never touched.
+    }
+    first.dim = last.dim = middle.dim = input->dim;
+    first.flags = halide_buffer_flag_host_dirty;
+    return stage(&first, &last) || stage(&last, &middle) || stage(&middle, &last) ||
+           halide_copy_to_host(NULL, &last);
+}
+
 #define CASE(NAME, CALL)                                                     \
     static int call_##NAME(halide_buffer_t *input, halide_buffer_t *output) { \
         return CALL;                                                         \

@@ -16,6 +16,8 @@ pub enum Group {
     HeldOutExpert,
     /// Next to no work.
     Minimal,
+    /// Named as their back end's feature.
+    Gpu,
 }
 
 pub struct Case {
@@ -57,4 +59,6 @@ pub const CASES: &[Case] = &[
     case("median_strips", Group::HeldOut, 1),
     case("bloom", Group::HeldOutExpert, 3),
     case("minimal", Group::Minimal, 1),
+    case("opencl", Group::Gpu, 3),
+    case("vulkan", Group::Gpu, 3),
 ];

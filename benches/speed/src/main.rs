@@ -16,8 +16,9 @@ use worker::Job;
 const SIZES: [[usize; 2]; 4] = [[160, 120], [640, 480], [1920, 1080], [4000, 3000]];
 const HELD_OUT_SIZES: [[usize; 2]; 4] = [[200, 333], [1280, 720], [2448, 3264], [6000, 4000]];
 
-const TABLES: [&str; 9] = [
+const TABLES: [&str; 10] = [
     "everyday", "shapes", "expert", "example", "held-out", "minimal", "callers", "cold", "memory",
+    "gpu",
 ];
 
 struct Bench {
@@ -52,6 +53,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             "callers" => bench.latencies(4, 0),
             "cold" => bench.latencies(1, 10_000),
             "memory" => bench.memory(),
+            "gpu" => bench.gpu(group(Group::Gpu)),
             name => {
                 let unknown = format!("{name:?} is no pipeline, nor one of {TABLES:?}");
                 bench.sizes([named(name).ok_or(unknown)?].into_iter(), SIZES);
@@ -130,6 +132,30 @@ impl Bench {
                 format!("{:.2}x / {:.2}x", ratio(50), ratio(99))
             });
             row(name, cells);
+        }
+    }
+
+    /// The sizes are multiples of 64 bytes, at which a C caller's Vulkan is right too.
+    fn gpu<'a>(&self, cases: impl Iterator<Item = &'a Case>) {
+        heading(
+            "Rust, and Rust over C",
+            SIZES.map(|[width, height]| format!("{width}x{height}")),
+        );
+        for case in cases {
+            for name in [case.name, &format!("{}_chain", case.name)] {
+                let cells = SIZES.map(|size| {
+                    let outcome = self.race(
+                        Job {
+                            name,
+                            ..job(case, size)
+                        },
+                        Turns(21, 50),
+                    );
+                    let time = outcome.rust.median();
+                    format!("{}, {:.2}", duration(time), time / outcome.c.median())
+                });
+                row(name, cells);
+            }
         }
     }
 

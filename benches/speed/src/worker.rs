@@ -5,10 +5,11 @@
 
 use std::hint::black_box;
 use std::io::{self, Write};
+use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use halide_sys::{Buffer, Error, View, ViewMut};
+use halide_sys::{Buffer, Device, DeviceBuffer, Error, View, ViewMut};
 
 mod pipelines {
     halide_sys::include_pipelines!(unsafe);
@@ -116,6 +117,24 @@ impl<'a> Job<'a> {
 
 fn pipeline(name: &str) -> Option<Pipeline> {
     Some(include!(concat!(env!("OUT_DIR"), "/cases.rs")))
+}
+
+/// Runs `stage` three times between one upload and one download.
+fn chain(
+    device: Device,
+    stage: fn(&DeviceBuffer<u8, 3>, &mut DeviceBuffer<u8, 3>) -> Result<(), Error>,
+    input: &Buffer<u8, 3>,
+    output: &mut Buffer<u8, 3>,
+) -> Result<(), Error> {
+    static KEPT: Mutex<Option<[DeviceBuffer<u8, 3>; 3]>> = Mutex::new(None);
+    let allocate = |()| DeviceBuffer::new(device, input.extents()).unwrap();
+    let mut kept = KEPT.lock().unwrap();
+    let [first, middle, last] = kept.get_or_insert_with(|| [(); 3].map(allocate));
+    first.upload(input)?;
+    stage(first, last)?;
+    stage(last, middle)?;
+    stage(middle, last)?;
+    last.download(output)
 }
 
 /// Slopes with noise.
