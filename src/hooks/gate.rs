@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::{Failure, cache, context, lock, profiler, schedule};
+use super::{Apart, Failure, cache, context, lock, profiler, schedule};
 use crate::{Status, retained};
 
 /// How long a call holds back to let a gate empty. Bounded, since a call inside may be waiting
@@ -25,7 +25,7 @@ pub(crate) static DEVICES: Gate = Gate::new(|| (), || ());
 pub(crate) struct Gate {
     state: Mutex<State>,
     emptied: Condvar,
-    closed: AtomicBool,
+    closed: Apart<AtomicBool>,
     /// Runs before the first user goes in.
     prepare: fn(),
     /// Runs while nobody is inside.
@@ -48,7 +48,7 @@ impl Gate {
                 wants_tidying: false,
             }),
             emptied: Condvar::new(),
-            closed: AtomicBool::new(false),
+            closed: Apart(AtomicBool::new(false)),
             prepare,
             tidy,
         }
@@ -95,7 +95,7 @@ impl Gate {
 
     #[inline]
     pub fn is_closed(&self) -> bool {
-        self.closed.load(Relaxed)
+        self.closed.0.load(Relaxed)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -104,7 +104,7 @@ impl Gate {
 
     fn close(&self) {
         let state = lock(&self.state);
-        self.closed.store(true, Relaxed);
+        self.closed.0.store(true, Relaxed);
         // A call that exits the process would wait for itself.
         if !context::in_call() {
             drop(self.wait(state, EXIT_WAIT, |state| state.inside > 0));

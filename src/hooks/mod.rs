@@ -47,6 +47,10 @@ pub(crate) struct Hooks {
     own_parallel_runtime: bool,
 }
 
+/// A value on cache lines of its own, so that writes to its neighbours cost its readers nothing.
+#[repr(align(128))]
+struct Apart<T>(T);
+
 /// Installs the hooks, unless that has happened.
 #[inline]
 fn install(runtime: &'static EntryPoints) {

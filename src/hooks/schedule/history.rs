@@ -1,4 +1,4 @@
-//! What loops, and handing them to the pool, have cost lately. All times are in nanoseconds.
+//! What loops have cost lately, by the scheduler's clock.
 //!
 //! Updates may race and entries may collide. That costs a poor guess, never a wrong result.
 
@@ -9,8 +9,6 @@ const SETS: usize = 512;
 
 /// A tag in the upper half, the time in the lower.
 static TABLE: [[AtomicU64; WAYS]; SETS] = [const { [const { AtomicU64::new(0) }; WAYS] }; SETS];
-
-static HANDOVER: AtomicU64 = AtomicU64::new(2_000);
 
 /// One loop's entry, for one size of problem.
 pub(super) struct Record {
@@ -55,19 +53,4 @@ impl Record {
         };
         (self.entry).store(self.tag | time.min(u32::MAX.into()), Relaxed);
     }
-}
-
-/// What a caller loses by going through the pool, beyond the work itself.
-#[inline]
-pub(super) fn handover() -> u64 {
-    HANDOVER.load(Relaxed)
-}
-
-pub(super) fn note_handover(time: u64) {
-    // A thread that lost its core says nothing about the pool.
-    let old = handover();
-    HANDOVER.store(
-        (old * 7 + time.min(old * 3)).div_ceil(8).clamp(250, 25_000),
-        Relaxed,
-    );
 }

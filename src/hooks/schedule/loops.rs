@@ -7,17 +7,13 @@
 use std::ffi::c_int;
 use std::ops::Range;
 use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
 
-use super::history::{self, Record};
+use super::history::Record;
 use super::place::{Place, with_thread_limit};
 use super::pool::{self, POOL_GATE};
 use super::shares::{self, Share};
-use super::{threads, with_slice};
+use super::{clock, handover, threads, with_slice};
 use crate::hooks::context::Call;
-
-/// A thread is worth waking for this many handovers' worth of work.
-const WORTH_A_THREAD: u64 = 3;
 
 /// A chunk of rows runs without a look at the clock or at other threads. It is long enough to
 /// hide that look, and has few rows, since any of them may turn out costly.
@@ -32,9 +28,8 @@ struct Loop<'a> {
     body: &'a Body<'a>,
     min: c_int,
     chunk_rows: u32,
-    started: Instant,
     failure: AtomicI32,
-    /// Nanoseconds, over all threads.
+    /// Time, over all threads.
     spent: AtomicU64,
 }
 
@@ -57,14 +52,12 @@ pub(super) fn run(call: &Call, id: usize, min: c_int, extent: c_int, body: &Body
         body,
         min,
         chunk_rows: (CHUNK_NANOS * u64::from(rows) / expected).clamp(1, MOST_CHUNK_ROWS) as u32,
-        started: Instant::now(),
         failure: AtomicI32::new(0),
         spent: AtomicU64::new(0),
     };
-    let per_thread = WORTH_A_THREAD * history::handover();
-    let patience = 4 * per_thread;
-    match usize::try_from(expected / per_thread).unwrap_or(usize::MAX) {
-        0 | 1 => this.work_alone(0..rows, 0, patience),
+    let patience = handover::patience();
+    match handover::threads_for(expected) {
+        0 | 1 => this.work_alone(0..rows, patience),
         threads => this.share_out(0..rows, threads, patience),
     }
 
@@ -83,7 +76,8 @@ impl Loop<'_> {
     fn share_out(&self, rows: Range<u32>, threads: usize, patience: u64) {
         let place = Place::current();
         let own = usize::from(!place.seated);
-        if !place.seated {
+        // It takes the pool's lock, which only a long loop hides.
+        if !place.seated && threads > 64 {
             threads::refresh();
         }
         let seats = place.seats();
@@ -91,7 +85,7 @@ impl Loop<'_> {
         let mut seated = place;
         seated.seated = true;
         seated.run(Some(self.call), || match helpers {
-            0 => self.work_alone(rows, self.now(), patience),
+            0 => self.work_alone(rows, patience),
             _ => with_slice(helpers + 1, |shares| {
                 shares::divide(rows, shares);
                 self.work_together(shares, patience);
@@ -102,10 +96,10 @@ impl Loop<'_> {
         }
     }
 
-    fn work_alone(&self, rows: Range<u32>, now: u64, patience: u64) {
+    fn work_alone(&self, rows: Range<u32>, patience: u64) {
         let mut shares = [Share::default()];
         shares::divide(rows, &mut shares);
-        self.work(&shares, 0, now, Some(patience), || false);
+        self.work(&shares, 0, clock::now(), Some(patience), || false);
     }
 
     /// Has a seat for each share. All but one are given up as their threads finish.
@@ -116,14 +110,14 @@ impl Loop<'_> {
         let working = AtomicUsize::new(0);
         let (first_start, last_end) = (AtomicU64::new(u64::MAX), AtomicU64::new(0));
 
-        let asked = self.now();
+        let asked = clock::now();
         pool::run(shares.len(), &working, &|_, waiting_for| {
             working.fetch_add(1, Relaxed);
             // Another call's thread helps only until its own loop is done.
             let wanted_back = || waiting_for.is_some_and(|count| count.load(Relaxed) == 0);
             let is_guest = waiting_for.is_some_and(|count| !std::ptr::eq(count, &working));
-            if let Some(own) = shares::adopt(shares) {
-                let start = self.now();
+            if let Some(own) = shares::adopt(shares, waiting_for.is_some() && !is_guest) {
+                let start = clock::now();
                 first_start.fetch_min(start, Relaxed);
                 let end = place.run(Some(self.call), || {
                     let must_leave = || wanted_back() || (place.pooled && POOL_GATE.is_closed());
@@ -143,8 +137,8 @@ impl Loop<'_> {
             }
             0
         });
-        let now = self.now();
-        history::note_handover(
+        let now = clock::now();
+        handover::note(
             first_start.into_inner().saturating_sub(asked)
                 + now.saturating_sub(last_end.into_inner()),
         );
@@ -171,7 +165,7 @@ impl Loop<'_> {
         let has_idle_threads = || place.seats().free(threads, usize::from(!place.seated)) > 0;
         while self.failure.load(Relaxed) == 0 {
             // Chunks shrink towards the end, so that threads finish together.
-            let Some(chunk) = share.claim(|left| (left / 4).clamp(1, self.chunk_rows)) else {
+            let Some(chunk) = share.claim(|left| (left / 2).clamp(1, self.chunk_rows)) else {
                 if shares::steal(shares, own) {
                     continue;
                 }
@@ -184,7 +178,7 @@ impl Loop<'_> {
                 break;
             } else if let Some(patience) = patience.filter(|_| share.rows_left() > 1) {
                 let elapsed = if has_idle_threads() {
-                    self.now() - start
+                    clock::since(start)
                 } else {
                     0
                 };
@@ -195,17 +189,12 @@ impl Loop<'_> {
                     self.spent.fetch_add(elapsed, Relaxed);
                     // Doubling bounds the depth, should the helpers keep leaving.
                     self.share_out(rest, usize::MAX, 2 * patience);
-                    start = self.now();
+                    start = clock::now();
                 }
             }
         }
-        let end = self.now();
-        self.spent.fetch_add(end - start, Relaxed);
+        let end = clock::now();
+        self.spent.fetch_add(end.saturating_sub(start), Relaxed);
         end
-    }
-
-    #[inline]
-    fn now(&self) -> u64 {
-        self.started.elapsed().as_nanos() as u64
     }
 }

@@ -1,6 +1,8 @@
 //! The parallel hooks: they carry each call to the threads that work for it, and share out loops
 //! in ranges over Halide's own pool.
 
+mod clock;
+mod handover;
 mod history;
 mod loops;
 mod place;

@@ -29,11 +29,15 @@ pub(super) fn divide(rows: Range<u32>, shares: &mut [Share]) {
 }
 
 /// The index of a share that is this thread's alone to refill. There is one for each task.
-pub(super) fn adopt(shares: &[Share]) -> Option<usize> {
-    let usual = USUAL_SHARE.get() % shares.len();
-    let index = (usual..shares.len())
-        .chain(0..usual)
-        .find(|&index| !shares[index].adopted.swap(true, Relaxed))?;
+///
+/// The first is left for the loop's owner, who starts soonest, since the last row is often short.
+pub(super) fn adopt(shares: &[Share], is_owner: bool) -> Option<usize> {
+    let adopts = |&index: &usize| !shares[index].adopted.swap(true, Relaxed);
+    if is_owner {
+        return (0..shares.len()).find(adopts);
+    }
+    let usual = USUAL_SHARE.get().clamp(1, shares.len());
+    let index = (usual..shares.len()).chain((0..usual).rev()).find(adopts)?;
     USUAL_SHARE.set(index);
     Some(index)
 }

@@ -48,28 +48,37 @@ pub(in crate::hooks) unsafe extern "C" fn parallel_tasks(
         };
         // SAFETY: the pipeline passes `count` tasks, which live until this returns.
         let tasks = unsafe { slice::from_raw_parts(tasks, count as usize) };
-        if let [task] = tasks {
-            let never_waits = task.num_semaphores == 0 && task.min_threads == 0;
-            if let (true, Some(body)) = (never_waits && !task.serial && is_tuned(), task.fn_) {
-                // SAFETY: it is a plain parallel loop, and `loops` runs each index once.
-                let rows =
-                    |min, count| unsafe { body(user_context, min, count, task.closure, parent) };
-                return loops::run(call, body as usize, task.min, task.extent, &rows);
+        let place = Place::current();
+        // SAFETY: the frame that owns them waits for the stage that this thread is in.
+        let enclosing =
+            (place.stages.filter(|_| !parent.is_null())).map(|it| unsafe { it.as_ref() });
+        if let [
+            task @ halide_parallel_task_t {
+                fn_: Some(body),
+                min_threads: 0,
+                ..
+            },
+        ] = tasks
+        {
+            // SAFETY: the body gets its own closure, and below each index is run once, when it may.
+            let rows = |min, count| unsafe { body(user_context, min, count, task.closure, parent) };
+            if task.num_semaphores == 0 && !task.serial && is_tuned() {
+                return loops::run(call, *body as usize, task.min, task.extent, &rows);
+            }
+            // SAFETY: the task's semaphores live as long as it does.
+            if let Some(stages) = enclosing.filter(|_| is_tuned() && unsafe { starts_soon(task) }) {
+                // SAFETY: as above.
+                return unsafe { stages.unless_failed(task, 1, || rows(task.min, 1)) };
             }
         }
 
-        let place = Place::current();
         let _pass = (!place.pooled).then(|| {
             POOL_GATE
                 .try_enter()
                 .unwrap_or_else(|| gate::wait_for_exit())
         });
         let outermost = Stages::default();
-        let stages = match place.stages.filter(|_| !parent.is_null()) {
-            // SAFETY: the frame that owns them waits for the stage that this thread is in.
-            Some(enclosing) => unsafe { enclosing.as_ref() },
-            None => &outermost,
-        };
+        let stages = enclosing.unwrap_or(&outermost);
         // SAFETY: the arguments are the pipeline's own.
         unsafe { stages.run(call, user_context, tasks, parent) }
     })
@@ -130,6 +139,29 @@ impl Stages {
         }
     }
 
+    /// Runs `work`, which is `iterations` of `task` that have acquired their semaphores.
+    ///
+    /// # Safety
+    /// The task's semaphores are alive.
+    unsafe fn unless_failed(
+        &self,
+        task: &halide_parallel_task_t,
+        iterations: c_int,
+        work: impl FnOnce() -> c_int,
+    ) -> c_int {
+        let mut code = self.failure.load(SeqCst);
+        if code != 0 {
+            // SAFETY: the caller's promise. Giving them back lets the next iterations through.
+            unsafe { let_through(task, iterations) };
+        } else {
+            code = work();
+            if code != 0 {
+                self.fail(code);
+            }
+        }
+        code
+    }
+
     fn fail(&self, code: c_int) {
         if self
             .failure
@@ -160,19 +192,31 @@ unsafe extern "C" fn run_stage(
             place,
             stages,
         } = &*stage.cast::<Stage>();
-        if stages.failure.load(SeqCst) != 0 {
-            // Giving back what these iterations acquired lets the next ones through.
-            let_through(task, extent);
-        } else if let Some(body) = task.fn_ {
-            match place.run(Some(call), || {
-                body(user_context, min, extent, task.closure, parent)
-            }) {
-                0 => {}
-                code => stages.fail(code),
-            }
+        if let Some(body) = task.fn_ {
+            let work = || body(user_context, min, extent, task.closure, parent);
+            stages.unless_failed(task, extent, || place.run(Some(call), work));
         }
     }
     0
+}
+
+/// Acquires the semaphore of a single step that need not wait long, which spares it the pool's lock
+/// and its producer the cost of waking it.
+///
+/// # Safety
+/// The task's semaphores are alive.
+unsafe fn starts_soon(task: &halide_parallel_task_t) -> bool {
+    /// About twice as many as the pool makes before it sleeps.
+    const YIELDS: usize = 80;
+    let try_acquire = hooks().runtime.stock.semaphore_try_acquire;
+    let attempt = |earlier| {
+        if earlier > 0 {
+            std::thread::yield_now();
+        }
+        // SAFETY: the caller's promise, and there is one.
+        unsafe { try_acquire((*task.semaphores).semaphore, (*task.semaphores).count) }
+    };
+    (task.extent, task.num_semaphores) == (1, 1) && (0..=YIELDS).any(attempt)
 }
 
 /// # Safety
