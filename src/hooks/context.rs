@@ -65,6 +65,11 @@ pub(super) fn in_call() -> bool {
     !CURRENT.get().is_null()
 }
 
+/// Differs between running calls.
+pub(crate) fn call_tag() -> usize {
+    CURRENT.get().addr()
+}
+
 /// Differs between live threads.
 #[inline]
 pub(super) fn thread_tag() -> usize {

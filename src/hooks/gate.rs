@@ -88,6 +88,8 @@ impl Gate {
     pub fn request_tidying(&self) {
         let mut state = lock(&self.state);
         match state.inside {
+            // The runtime's destructors may be at work, and take no lock.
+            _ if self.is_closed() && EXITING_THREAD.load(Relaxed) != context::thread_tag() => {}
             0 => (self.tidy)(),
             _ => state.wants_tidying = true,
         }

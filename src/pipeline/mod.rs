@@ -70,7 +70,7 @@ pub mod generated {
 /// - **The code that it calls is sound**: extern stages and functions, and GPU drivers.
 /// - **A prebuilt archive is what Halide made**, so that its metadata describes its code.
 ///
-/// A pipeline that takes a raw handle, or was built with `no_asserts`, is an `unsafe fn` besides.
+/// A pipeline that takes a raw handle, or has `no_asserts` in any variant, is an `unsafe fn` besides.
 #[macro_export]
 macro_rules! include_pipelines {
     (unsafe) => {

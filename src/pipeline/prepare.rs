@@ -42,9 +42,7 @@ pub(super) fn buffers(arguments: &mut Arguments) -> Result<Vec<StandIn>, Error> 
             let name = pipeline.metadata.name;
             Error::with_code(code, format!("{name}: `{}`: {why}", argument.name))
         };
-        if let Some(d) =
-            (buffer.dims.iter()).position(|&dim| farthest(from_raw(dim)) > FARTHEST_COORDINATE)
-        {
+        if let Some(d) = (buffer.dims.iter()).position(|&dim| !is_within_reach(from_raw(dim))) {
             let why = format!(
                 "dimension {d} comes within 65536 of the limit of i32, where Halide's bounds \
                  check overflows. Move the buffers nearer to 0 with `translate`."
@@ -149,6 +147,10 @@ pub(super) fn offsets_fit(mut dims: impl Iterator<Item = Dim> + Clone) -> bool {
     dims.clone().map(reach).fold(0, u64::saturating_add) <= MOST
         // Halide's own check.
         && dims.all(|dim| dim.extent as u64 * stride(dim) <= MOST)
+}
+
+pub(super) fn is_within_reach(dim: Dim) -> bool {
+    farthest(dim) <= FARTHEST_COORDINATE
 }
 
 fn farthest(dim: Dim) -> u64 {

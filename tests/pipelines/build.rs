@@ -5,7 +5,7 @@ use halide_sys_build::{Build, Error, Generator, Sdk};
 /// Every generator that is built once, under its own name, with nothing special.
 const PLAIN: &str = "brighten blur clamped_blur mirrored total every_type shapes \
     interleaved shifted sparse_update big_intermediate takes_handle prints fails_rows \
-    probed_rows probed_nest probed_async memoized staged";
+    probed_rows probed_nest probed_async memoized staged awkward_stage";
 
 const FAULTS: &str = "explicit_bound fixed_input debug_file aligned bad_fold small_fold \
     unspecialized extern_fold bound_storage split_factor";
@@ -35,6 +35,7 @@ fn main() -> Result<(), Error> {
         any_layout("any_stencil", "1"),
         any_layout("any_large", "1").feature("large_buffers"),
         variant("fails_rows", "fails_with_context").feature("user_context"),
+        variant("awkward_stage", "awkward_tiles").param("tiled", "true"),
         variant("blur", "profiled").feature("profile"),
         variant("brighten", "no_query")
             .feature("no_bounds_query")

@@ -22,6 +22,7 @@ pub(super) struct Parameter<'a> {
 
 impl<'a> Function<'a> {
     pub fn new(pipeline: &'a Pipeline) -> Result<Self, String> {
+        offload::check(pipeline)?;
         let has_user_context = pipeline
             .arguments
             .first()

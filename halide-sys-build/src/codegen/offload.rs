@@ -3,6 +3,20 @@
 use crate::signature::Pipeline;
 use crate::target::GPUS;
 
+/// Nothing in an archive says which stage is memoized, so the harmless cases are refused too.
+pub(super) fn check(pipeline: &Pipeline) -> Result<(), String> {
+    if pipeline.imports.contains("halide_memoization_cache_store") && !devices(pipeline).is_empty()
+    {
+        return Err(format!(
+            "the pipeline `{}` has both GPU stages and `memoize()`. Halide's cache keeps device \
+             memory that the pipeline frees, and a hit gives wrong pixels or crashes. Remove \
+             `memoize()`, or compute that stage in a CPU pipeline of its own and pass the result in",
+            pipeline.name
+        ));
+    }
+    Ok(())
+}
+
 /// The `DEVICE` constant, or nothing if no stage runs on a GPU.
 pub(super) fn device_item(pipeline: &Pipeline) -> String {
     devices(pipeline).first().map_or(String::new(), |device| {

@@ -16,6 +16,7 @@ Var x("x"), y("y"), c("c");
 }  // namespace
 
 HALIDE_REGISTER_GENERATOR(AnyLayout, any_layout)
+HALIDE_REGISTER_GENERATOR(AwkwardStage, awkward_stage)
 HALIDE_REGISTER_GENERATOR(BigIntermediate, big_intermediate)
 HALIDE_REGISTER_GENERATOR(Blur, blur)
 HALIDE_REGISTER_GENERATOR(Brighten, brighten)

@@ -66,6 +66,30 @@ struct Prints : Generator<Prints> {
 };
 
 // Runs the Rust stage `test_stage` between two Halide ones, a strip at a time.
+// Its stage has an input that is stored rounded up, and may run in parallel tiles that overlap.
+struct AwkwardStage : Generator<AwkwardStage> {
+    GeneratorParam<bool> tiled{"tiled", false};
+    Input<int> mode{"mode"};
+    Output<Buffer<uint8_t>> output{"output", 2};
+
+    void generate() {
+        Func fives("fives"), stage("stage"), rounded("rounded");
+        Var strip;
+        Expr low_bit = (mode & 1) == 1;
+        fives(x, y) = cast<uint8_t>(5);
+        stage.define_extern("awkward", {fives, Expr(mode), cast<int8_t>(mode), low_bit},
+                            UInt(8), {x, y});
+        rounded(x, y) = fives(x, y) * 2;
+        output(x, y) = stage(x, y) + rounded(x, y);
+        fives.compute_root();
+        rounded.compute_root().vectorize(x, 64, TailStrategy::RoundUp);
+        stage.compute_root();
+        if (tiled) {
+            stage.split(y, strip, y, 8, TailStrategy::ShiftInwards).parallel(strip);
+        }
+    }
+};
+
 struct Staged : Generator<Staged> {
     Input<Buffer<uint8_t>> input{"input", 2};
     Input<int> mode{"mode"};

@@ -49,6 +49,10 @@ pub mod mode {
     pub const NESTED_FAILURE: i32 = 1006;
     /// Returns an error whose code is 0.
     pub const ERROR_OF_SUCCESS: i32 = 1007;
+    /// For `awkward_stage`: asks for an input at the end of `i32`.
+    pub const FAR_INPUT: i32 = 1008;
+    /// For `awkward_stage`: offers less than is wanted.
+    pub const SHRUNK_OUTPUT: i32 = 1009;
 }
 
 struct Bomb;
@@ -93,6 +97,28 @@ halide_sys::extern_stage! {
         }
         compute {
             output.fill_with(|[x]| x);
+            Ok(())
+        }
+    }
+}
+
+halide_sys::extern_stage! {
+    unsafe fn awkward(input: View<u8, 2>, how: i32, low_byte: i8, is_odd: bool, output: ViewMut<u8, 2>) {
+        bounds {
+            *input = *output;
+            match how {
+                mode::FAR_INPUT => input[0].min = i32::MAX - 5,
+                mode::SHRUNK_OUTPUT => output[1].extent = 1,
+                _ => {}
+            }
+            Ok(())
+        }
+        compute {
+            assert_eq!((i32::from(low_byte), is_odd), (i32::from(how as i8), how % 2 != 0));
+            assert_eq!(input.region(), output.region());
+            // Long enough for a neighbour to start, and to zero the rows that both have.
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            output.iter_mut().zip(input.iter()).for_each(|(sum, five)| *sum += five);
             Ok(())
         }
     }

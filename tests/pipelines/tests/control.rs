@@ -209,6 +209,24 @@ fn exiting_while_pipelines_run_is_clean() {
 }
 
 #[test]
+fn clearing_the_cache_while_the_process_exits_is_harmless() {
+    for _ in 0..3 {
+        let output = alone(&[], || {
+            control::set_cache_size(1 << 30);
+            (0..rounds(20_000, 20_000) as i32).for_each(|key| _ = call_memoized(key, 2));
+            thread::spawn(|| {
+                thread::sleep(Duration::from_micros(200));
+                loop {
+                    control::clear_cache();
+                }
+            });
+            std::process::exit(0);
+        });
+        assert!(output.unwrap().stderr.is_empty());
+    }
+}
+
+#[test]
 fn exit_handlers_and_thread_destructors_may_call_pipelines() {
     extern "C" fn late() {
         call_memoized(1, 100);

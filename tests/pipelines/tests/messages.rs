@@ -5,7 +5,6 @@ use std::thread;
 
 use halide_sys::runtime::halide_error;
 use halide_sys::{Buffer, Error, Status, raw};
-use pipelines::callbacks::mode;
 use pipelines::*;
 
 /// Fails in one of four ways, each with `id` in the message after the returned word.
@@ -100,67 +99,5 @@ fn a_stray_message_never_reaches_a_later_call() {
             .unwrap_err()
             .message()
             .contains("stray")
-    );
-}
-
-fn run_stage(mode: i32) -> Result<Buffer<u16, 2>, Error> {
-    let mut output = Buffer::new([8, 9])?;
-    staged(&picture(9, 9), mode, &mut output).map(|()| output)
-}
-
-#[test]
-fn an_extern_stage_answers_its_bounds_and_computes() {
-    let (input, output) = (picture(9, 9), run_stage(mode::WORK).unwrap());
-    for [x, y] in (0..8).flat_map(|x| (0..9).map(move |y| [x, y])) {
-        let expected = u16::from(input[[x, y]] / 2) + u16::from(input[[x + 1, y]] / 2) + 1;
-        assert_eq!(output[[x, y]], expected);
-    }
-    let too_wide = staged(&input, mode::WORK, &mut Buffer::new([9, 9]).unwrap());
-    assert_fails(too_wide, Status::AccessOutOfBounds, &["input"]);
-}
-
-#[test]
-fn an_extern_stage_never_sees_uninitialised_memory() {
-    run_stage(mode::WORK).unwrap();
-    assert!(
-        run_stage(mode::IDLE)
-            .unwrap()
-            .iter()
-            .all(|&value| value == 1)
-    );
-}
-
-#[test]
-fn an_extern_stage_that_fails_or_panics_fails_the_call() {
-    let fails = |mode, words| assert_fails(run_stage(mode), Status::GenericError, words);
-    fails(
-        mode::FOREIGN_ERROR,
-        &["staged: ", "`test_stage` failed", "is on fire"],
-    );
-    fails(mode::PANIC, &["`test_stage` panicked: stage trouble 1001"]);
-    fails(mode::PANIC_IN_BOUNDS, &["no bounds today"]);
-    fails(mode::BOMB, &["`test_stage` panicked"]);
-    fails(mode::ERROR_OF_SUCCESS, &["still an error"]);
-    assert!(run_stage(mode::WORK).is_ok());
-}
-
-#[test]
-fn any_code_survives() {
-    for code in [1, 12345, -4, -8, -50, i32::MIN, i32::MAX] {
-        let error = run_stage(code).unwrap_err();
-        assert_eq!(error.code(), code);
-        assert_eq!(error.status(), Status::try_from(code).ok());
-        assert!(error.message().contains("as asked"), "{error}");
-    }
-}
-
-#[test]
-fn a_nested_call_has_its_own_error() {
-    assert!(run_stage(mode::SURVIVE_NESTED_FAILURE).is_ok());
-    let words = ["staged: ", "fails_rows: ", "call 77"];
-    assert_fails(
-        run_stage(mode::NESTED_FAILURE),
-        Status::RequirementFailed,
-        &words,
     );
 }

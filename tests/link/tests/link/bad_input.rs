@@ -17,6 +17,14 @@ fn a_missing_sdk_says_how_to_get_one() {
 }
 
 #[test]
+fn a_gpu_pipeline_that_memoizes_is_refused() {
+    let script = Script::new("gpu-memoize").with("generators.cpp");
+    script
+        .command("cpp add generators.cpp param memoize true feature opencl")
+        .fails_saying(&["`add`", "GPU stages and `memoize()`", "CPU pipeline"]);
+}
+
+#[test]
 fn a_failing_generator_is_quoted_with_its_command() {
     let script = Script::new("failing").with("add.py");
     let file = |name: &str, contents: &str| write(script.folder.join(name), contents);
