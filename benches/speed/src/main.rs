@@ -116,7 +116,7 @@ impl Bench {
     fn latencies(&self, callers: usize, pause: usize) {
         let sizes = [SIZES[0], SIZES[1], SIZES[2]];
         heading(
-            "Median / 99th",
+            "Median / 99th / mean",
             sizes.map(|[width, height]| format!("{width}x{height}")),
         );
         for name in ["brighten", "blur", "pyramid", "blur_strips", "unbalanced"] {
@@ -129,7 +129,8 @@ impl Bench {
                 let Outcome { rust, c, .. } =
                     self.race(job, Turns(if pause > 0 { 30 } else { 8 }, 100));
                 let ratio = |percent| c.percentile(percent) / rust.percentile(percent);
-                format!("{:.2}x / {:.2}x", ratio(50), ratio(99))
+                let mean = c.mean() / rust.mean();
+                format!("{:.2}x / {:.2}x / {mean:.2}x", ratio(50), ratio(99))
             });
             row(name, cells);
         }

@@ -22,6 +22,10 @@ impl Timing {
         self.samples[(self.samples.len() - 1) * percent / 100]
     }
 
+    pub fn mean(&self) -> f64 {
+        self.samples.iter().sum::<f64>() / self.samples.len() as f64
+    }
+
     pub fn median(&self) -> f64 {
         self.percentile(50)
     }

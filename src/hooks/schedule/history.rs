@@ -51,6 +51,22 @@ impl Record {
             Some(old) if spent < old => spent + (old - spent) / 16 * if few_rows { 15 } else { 2 },
             _ => spent,
         };
+        self.set(time);
+    }
+
+    /// Keeps a running mean, in which no one time counts for more than double.
+    pub fn average(&self, time: u64) {
+        self.set((self.expected).map_or(time, |old| (old * 7 + time.min(old * 2)).div_ceil(8)));
+    }
+
+    /// Shortens the time a little, so that a way that lost is tried again in the end.
+    pub fn fade(&self) {
+        if let Some(old) = self.expected {
+            self.set(old - old / 512);
+        }
+    }
+
+    fn set(&self, time: u64) {
         (self.entry).store(self.tag | time.min(u32::MAX.into()), Relaxed);
     }
 }

@@ -12,7 +12,7 @@ use super::history::Record;
 use super::place::{Place, with_thread_limit};
 use super::pool::{self, POOL_GATE};
 use super::shares::{self, Share};
-use super::{clock, handover, threads, with_slice};
+use super::{clock, handover, threads, waking, with_slice};
 use crate::hooks::context::Call;
 
 /// A chunk of rows runs without a look at the clock or at other threads. It is long enough to
@@ -58,7 +58,14 @@ pub(super) fn run(call: &Call, id: usize, min: c_int, extent: c_int, body: &Body
     let patience = handover::patience();
     match handover::threads_for(expected) {
         0 | 1 => this.work_alone(0..rows, patience),
-        threads => this.share_out(0..rows, threads, patience),
+        // An enclosing loop has woken the pool, or decided not to.
+        threads if place.seated => this.share_out(0..rows, threads, patience),
+        threads => waking::choose(
+            expected,
+            |way| Record::find(id + way, rows, call.size),
+            |patience| this.work_alone(0..rows, patience),
+            || this.share_out(0..rows, threads, patience),
+        ),
     }
 
     let failure = this.failure.into_inner();

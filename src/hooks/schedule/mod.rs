@@ -10,6 +10,7 @@ mod pool;
 mod shares;
 mod stages;
 pub(crate) mod threads;
+mod waking;
 
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::Relaxed;
