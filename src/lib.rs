@@ -1,4 +1,31 @@
 //! Halide's runtime bindings, and safe, typed calls to ahead-of-time pipelines.
+//!
+//! In `build.rs`, `halide-sys-build` turns generators or archives into functions, which
+//! [`include_pipelines!`] brings in:
+//!
+//! ```ignore
+//! use halide_sys::{Buffer, View};
+//!
+//! mod pipelines {
+//!     halide_sys::include_pipelines!(unsafe);
+//! }
+//!
+//! let input = View::new(&pixels, [width, height])?;
+//! let mut output = Buffer::<u8, 2>::new([width, height])?;
+//! pipelines::blur(&input, 3, &mut output)?;
+//! ```
+//!
+//! | For | See |
+//! |---|---|
+//! | Pixels in any layout | [`View`], [`ViewMut`] and [`Buffer`], whose methods are on [`Strided`] |
+//! | Failures | [`Error`], [`Status`] |
+//! | Sizing an input | [`Query`] |
+//! | GPUs | [`Device`], [`DeviceBuffer`] |
+//! | Stages written in Rust | [`extern_stage!`] |
+//! | Threads, memory, the cache, the profiler, `print` | [`control`] |
+//! | Hand-declared pipelines, and the C interface | [`raw`], [`runtime`] |
+//!
+//! Dimension 0 comes first, as in Halide: `[x, y, c]`.
 
 mod buffer;
 pub mod control;
