@@ -43,7 +43,7 @@ static STOCK: [OnceLock<Operations>; COUNT + 1] = [const { OnceLock::new() }; CO
 
 /// Guards a back end that none of our calls is using, unless that has happened.
 pub(super) fn install(back_end: &BackEnd) {
-    let guards: [_; COUNT] = [
+    let guards: [unsafe fn(*mut Operations); COUNT] = [
         guard::<0>, guard::<1>, guard::<2>, guard::<3>, guard::<4>, guard::<5>,
     ];
     let operations = |interface: Interface| {
