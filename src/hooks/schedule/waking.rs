@@ -43,7 +43,8 @@ pub(super) fn choose(
     // A way that has not been timed counts as the quicker.
     if let Some(shared) = taken.expected.filter(|&it| passed_over.expected < Some(it)) {
         (taken, passed_over) = (passed_over, taken);
-        ALLOWANCE.set(left);
+        // If more loops follow, they soon repay a waking, which costs less than `shared`.
+        ALLOWANCE.set(left.min(4 * shared));
         alone(shared);
     } else {
         ALLOWANCE.set(0);
