@@ -10,7 +10,7 @@ pub enum Group {
     Expert,
     /// Those of `examples/photo`.
     Example,
-    /// Like the everyday ones, and never run while the hooks were tuned.
+    /// Like the everyday ones, and the hooks are never tuned to them.
     HeldOut,
     /// The same, and tuned by hand.
     HeldOutExpert,
