@@ -4,9 +4,12 @@
 //! it is in the pool, and each task brings its own.
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::ptr;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicIsize;
+
+use super::{hooks, lock};
 
 thread_local! {
     // No destructor, so hooks can read it while the thread or the process ends.
@@ -24,6 +27,15 @@ pub(crate) struct Call {
     pub unfreed: Option<AtomicIsize>,
     /// Whether `print` goes to `messages` too.
     pub captures_print: bool,
+    pub wanted: Mutex<Vec<Wanted>>,
+}
+
+/// The box round all that bounds queries have asked of one output of an extern stage.
+pub(crate) struct Wanted {
+    pub name: &'static str,
+    pub region: Vec<Range<i32>>,
+    /// Whether the stage has been called to compute any of it.
+    pub is_begun: bool,
 }
 
 impl Call {
@@ -65,9 +77,13 @@ pub(super) fn in_call() -> bool {
     !CURRENT.get().is_null()
 }
 
-/// Differs between running calls.
-pub(crate) fn call_tag() -> usize {
-    CURRENT.get().addr()
+/// Lends `work` what the current call has asked of its extern stages.
+pub(crate) fn with_wanted<R>(work: impl FnOnce(&mut Vec<Wanted>) -> R) -> Option<R> {
+    with_current(|call| {
+        // A user's parallel runtime may run another call's tasks on this thread.
+        let call = call.filter(|_| !hooks().own_parallel_runtime)?;
+        Some(work(&mut lock(&call.wanted)))
+    })
 }
 
 /// Differs between live threads.

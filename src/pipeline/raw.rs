@@ -75,7 +75,7 @@ pub unsafe fn view_mut<'a, T: Element, const N: usize>(
 
 /// # Safety
 /// `buffer` is null or valid.
-unsafe fn host<T>(buffer: *const halide_buffer_t) -> Result<*mut T, Error> {
+pub(super) unsafe fn host<T>(buffer: *const halide_buffer_t) -> Result<*mut T, Error> {
     // SAFETY: the caller's promise.
     let buffer = unsafe { non_null(buffer) }?;
     if buffer.flags & halide_buffer_flag_device_dirty as u64 != 0 {

@@ -35,7 +35,9 @@ fn main() -> Result<(), Error> {
         any_layout("any_stencil", "1"),
         any_layout("any_large", "1").feature("large_buffers"),
         variant("fails_rows", "fails_with_context").feature("user_context"),
-        variant("awkward_stage", "awkward_tiles").param("tiled", "true"),
+        variant("awkward_stage", "awkward_shifted").param("how", "shifted"),
+        variant("awkward_stage", "awkward_guarded").param("how", "guarded"),
+        variant("awkward_stage", "awkward_async").param("how", "async"),
         variant("blur", "profiled").feature("profile"),
         variant("brighten", "no_query")
             .feature("no_bounds_query")

@@ -1,7 +1,7 @@
 //! Extern stages written in Rust.
 
 mod arguments;
-mod claims;
+mod outputs;
 
 use std::ffi::{CString, c_int};
 use std::ptr;
@@ -37,8 +37,8 @@ use crate::{Error, Status, hooks};
 /// - `bounds` says what the stage needs. There each buffer is a `&mut [Dim; N]`. Outputs hold the
 ///   region that is wanted, which may be enlarged. Set the min and extent of each input.
 /// - `compute` fills the outputs, which start zeroed. `bounds` runs again first, and the inputs
-///   are cropped to its answer. In a GPU pipeline they are downloaded. If a consumer has the tail
-///   strategy `RoundUp`, an output can reach further than the inputs do.
+///   are cropped to its answer; one that is too small is an error. In a GPU pipeline they are
+///   downloaded. A stage that runs in parts writes each to a copy, which then goes to the pipeline.
 ///
 /// Both are safe code, may run on several threads at once, and end in a
 /// `Result<(), Box<dyn Error>>`. An `Err` or a panic fails the pipeline's call with its message. A
@@ -53,8 +53,10 @@ use crate::{Error, Status, hooks};
 /// - The number and order of the arguments and the types of the scalars are the pipeline's.
 ///   Buffers' types and ranks are checked.
 /// - The pipeline computes each element of an input that `bounds` asks for. It may not if the input
-///   has `undef`, if `bounds` leaves a `Func`'s region unset or asks for more the second time, or if
-///   `bound_storage` or `RoundUp` enlarges both an input and an output.
+///   has `undef`, or if `bounds` leaves a `Func`'s region unset or asks for more the second time.
+/// - Each tile lies within its buffer. Where a stage's own loops are split unevenly, Halide passes
+///   one that does not. That is put right for a `compute_root` stage that is the function's only
+///   use in the call. Otherwise every extent must be a multiple of its split factor.
 #[macro_export]
 macro_rules! extern_stage {
     (
@@ -83,20 +85,18 @@ macro_rules! extern_stage {
             // SAFETY: the declaration's promise that these are the pipeline's arguments.
             $crate::generated::run_stage(::core::stringify!($name), || unsafe {
                 let is_query = false $(|| <$type as StageArgument>::is_query($argument))*;
-                $(let mut $argument = ($argument, <$type as StageArgument>::ask($argument)?);)*
+                $(
+                    let name = ::core::concat!(::core::stringify!($name), ".", ::core::stringify!($argument));
+                    let mut $argument = ($argument, <$type as StageArgument>::ask($argument, name)?);
+                )*
                 __bounds($(<$type as StageArgument>::bounds(&mut $argument.1)),*)?;
                 if is_query {
-                    $(<$type as StageArgument>::answer($argument.0, $argument.1)?;)*
-                    return ::core::result::Result::Ok(());
+                    $(<$type as StageArgument>::answer($argument.0, &$argument.1)?;)*
+                } else {
+                    __compute($(<$type as StageArgument>::value($argument.0, &mut $argument.1)?),*)?;
+                    $(<$type as StageArgument>::finish($argument.0, &$argument.1)?;)*
                 }
-                // Tiles that overlap in one output do so in all.
-                let mut claim = ::core::option::Option::None;
-                $(if claim.is_none() {
-                    claim = <$type as StageArgument>::claim($argument.0)?;
-                })*
-                let result = __compute($(<$type as StageArgument>::value($argument.0, $argument.1)?),*);
-                ::core::mem::drop(claim);
-                result
+                ::core::result::Result::Ok(())
             })
         }
     };

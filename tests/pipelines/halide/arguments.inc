@@ -66,9 +66,9 @@ struct Prints : Generator<Prints> {
 };
 
 // Runs the Rust stage `test_stage` between two Halide ones, a strip at a time.
-// Its stage has an input that is stored rounded up, and may run in parallel tiles that overlap.
+// Its stage has an input that is stored rounded up, and is scheduled as `how` says.
 struct AwkwardStage : Generator<AwkwardStage> {
-    GeneratorParam<bool> tiled{"tiled", false};
+    GeneratorParam<std::string> how{"how", "rounded"};
     Input<int> mode{"mode"};
     Output<Buffer<uint8_t>> output{"output", 2};
 
@@ -77,15 +77,22 @@ struct AwkwardStage : Generator<AwkwardStage> {
         Var strip;
         Expr low_bit = (mode & 1) == 1;
         fives(x, y) = cast<uint8_t>(5);
+        fives.compute_root();
         stage.define_extern("awkward", {fives, Expr(mode), cast<int8_t>(mode), low_bit},
                             UInt(8), {x, y});
-        rounded(x, y) = fives(x, y) * 2;
-        output(x, y) = stage(x, y) + rounded(x, y);
-        fives.compute_root();
-        rounded.compute_root().vectorize(x, 64, TailStrategy::RoundUp);
-        stage.compute_root();
-        if (tiled) {
-            stage.split(y, strip, y, 8, TailStrategy::ShiftInwards).parallel(strip);
+        if (how.value() == "rounded") {
+            rounded(x, y) = fives(x, y) + stage(x, y) - 5;
+            output(x, y) = rounded(x, y);
+            stage.compute_root();
+            rounded.compute_root().vectorize(x, 64, TailStrategy::RoundUp);
+        } else if (how.value() == "async") {
+            output(x, y) = min(stage(x, y), stage(x, y + 1));
+            stage.store_root().compute_at(output, y).async();
+        } else {
+            const bool shifts = how.value() == "shifted";
+            stage.split(y, strip, y, 8, shifts ? TailStrategy::ShiftInwards : TailStrategy::GuardWithIf);
+            stage.parallel(strip);
+            output = stage;
         }
     }
 };

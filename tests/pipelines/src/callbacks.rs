@@ -53,6 +53,8 @@ pub mod mode {
     pub const FAR_INPUT: i32 = 1008;
     /// For `awkward_stage`: offers less than is wanted.
     pub const SHRUNK_OUTPUT: i32 = 1009;
+    /// For `awkward_stage`: calls a parallel pipeline.
+    pub const NESTED_CALL: i32 = 1010;
 }
 
 struct Bomb;
@@ -116,8 +118,11 @@ halide_sys::extern_stage! {
         compute {
             assert_eq!((i32::from(low_byte), is_odd), (i32::from(how as i8), how % 2 != 0));
             assert_eq!(input.region(), output.region());
-            // Long enough for a neighbour to start, and to zero the rows that both have.
-            std::thread::sleep(std::time::Duration::from_millis(20));
+            // Long enough for a neighbour to start, or a consumer to read the zeros.
+            std::thread::sleep(std::time::Duration::from_millis(2));
+            if how == mode::NESTED_CALL {
+                crate::brighten(&crate::picture(256, 256), 1, &mut Buffer::new([256, 256])?)?;
+            }
             output.iter_mut().zip(input.iter()).for_each(|(sum, five)| *sum += five);
             Ok(())
         }

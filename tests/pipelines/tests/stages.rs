@@ -71,17 +71,38 @@ fn a_stage_gets_its_scalars_and_only_the_elements_that_were_computed() {
     for scalar in [0, -3, 0x7654_32fe, i32::MIN + 1] {
         let mut output = Buffer::new([20, 12]).unwrap();
         awkward_stage(scalar, &mut output).unwrap();
-        assert!(output.iter().all(|&value| value == 15));
+        assert!(output.iter().all(|&value| value == 5));
     }
 }
 
 #[test]
-fn overlapping_tiles_take_turns() {
+fn uneven_tiles_fill_the_output_and_nothing_else() {
     alone(&[("HL_NUM_THREADS", "4")], || {
-        let mut output = Buffer::new([20, 12]).unwrap();
-        awkward_tiles(0, &mut output).unwrap();
-        assert!(output.iter().all(|&value| value == 15));
+        let mut memory = Buffer::new([20, 40]).unwrap();
+        for (height, shifts) in [1, 5, 8, 9, 21]
+            .into_iter()
+            .flat_map(|it| [(it, true), (it, false)])
+        {
+            memory.fill(99);
+            let mut rows = memory.view_mut().cropped(1, 10..10 + height).unwrap();
+            let pipeline = if shifts {
+                awkward_shifted
+            } else {
+                awkward_guarded
+            };
+            pipeline(mode::NESTED_CALL, &mut rows).unwrap();
+            assert!(rows.iter().all(|&value| value == 5));
+            let changed = memory.iter().filter(|&&value| value != 99).count();
+            assert_eq!(changed, 20 * height as usize);
+        }
     });
+}
+
+#[test]
+fn an_async_stage_does_not_disturb_the_rows_that_are_being_read() {
+    let mut output = Buffer::new([30_000, 12]).unwrap();
+    awkward_async(0, &mut output).unwrap();
+    assert!(output.iter().all(|&value| value == 5));
 }
 
 #[test]
