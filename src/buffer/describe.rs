@@ -41,3 +41,9 @@ pub(crate) fn to_raw(dim: Dim) -> halide_dimension_t {
 pub(crate) fn from_raw(dim: halide_dimension_t) -> Dim {
     Dim::new(dim.min, dim.extent, dim.stride)
 }
+
+/// Whether `buffer` has no memory anywhere, which is how Halide marks a bounds query.
+#[inline]
+pub(crate) fn is_query(buffer: &halide_buffer_t) -> bool {
+    buffer.host.is_null() && buffer.device == 0
+}

@@ -61,7 +61,7 @@ impl Gate {
         if state.wants_tidying && !context::in_call() {
             state = self.wait(state, COURTESY, |state| state.wants_tidying);
         }
-        if self.is_closed() && EXITING_THREAD.load(Relaxed) != context::thread_tag() {
+        if self.shuts_out_this_thread() {
             return None;
         }
         if state.inside == 0 {
@@ -89,7 +89,7 @@ impl Gate {
         let mut state = lock(&self.state);
         match state.inside {
             // The runtime's destructors may be at work, and take no lock.
-            _ if self.is_closed() && EXITING_THREAD.load(Relaxed) != context::thread_tag() => {}
+            _ if self.shuts_out_this_thread() => {}
             0 => (self.tidy)(),
             _ => state.wants_tidying = true,
         }
@@ -102,6 +102,10 @@ impl Gate {
 
     pub fn is_empty(&self) -> bool {
         lock(&self.state).inside == 0
+    }
+
+    fn shuts_out_this_thread(&self) -> bool {
+        self.is_closed() && EXITING_THREAD.load(Relaxed) != context::thread_tag()
     }
 
     fn close(&self) {

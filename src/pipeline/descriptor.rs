@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::{ptr, slice};
 
 use super::call::Passed;
-use crate::buffer::describe::{from_raw, host_buffer, to_raw, type_tag};
+use crate::buffer::describe::{from_raw, host_buffer, is_query, to_raw, type_tag};
 use crate::runtime::{halide_buffer_t, halide_dimension_t};
 use crate::{DeviceBuffer, Dim, Element, ElementType, Storage, StorageMut, Strided};
 
@@ -154,7 +154,7 @@ impl AnyDescriptor<'_> {
     }
 
     pub fn is_query(&self) -> bool {
-        self.buffer.host.is_null() && self.buffer.device == 0
+        is_query(self.buffer)
     }
 
     pub fn each_dim(&self) -> impl Iterator<Item = Dim> + Clone {

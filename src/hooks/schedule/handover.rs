@@ -4,6 +4,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::history::running_mean;
 use crate::hooks::Apart;
 
 /// A thread is worth waking for this many handovers' worth of work.
@@ -36,7 +37,6 @@ pub(super) fn threads_for(work: u64) -> usize {
 pub(super) fn note(time: u64) {
     // One slow handover is a thread that woke up or lost its core. It takes two to blame the pool.
     let time = time.min(LATEST.0.swap(time, Relaxed));
-    let old = ESTIMATE.0.load(Relaxed);
-    let new = (old * 7 + time.min(old * 3)).div_ceil(8);
+    let new = running_mean(ESTIMATE.0.load(Relaxed), time, 3);
     ESTIMATE.0.store(new.clamp(250, 25_000), Relaxed);
 }

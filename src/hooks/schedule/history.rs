@@ -54,9 +54,9 @@ impl Record {
         self.set(time);
     }
 
-    /// Keeps a running mean, in which no one time counts for more than double.
+    /// Keeps a running mean.
     pub fn average(&self, time: u64) {
-        self.set((self.expected).map_or(time, |old| (old * 7 + time.min(old * 2)).div_ceil(8)));
+        self.set((self.expected).map_or(time, |old| running_mean(old, time, 2)));
     }
 
     /// Shortens the time a little, so that a way that lost is tried again in the end.
@@ -69,4 +69,9 @@ impl Record {
     fn set(&self, time: u64) {
         (self.entry).store(self.tag | time.min(u32::MAX.into()), Relaxed);
     }
+}
+
+/// Moves `mean` an eighth of the way to `time`, which counts for at most `most` times the mean.
+pub(super) fn running_mean(mean: u64, time: u64, most: u64) -> u64 {
+    (mean * 7 + time.min(mean * most)).div_ceil(8)
 }

@@ -1,6 +1,6 @@
 //! Turns what a pipeline passes to an extern stage into what the stage's safe blocks may have.
 
-use crate::buffer::describe::to_raw;
+use crate::buffer::describe::{is_query, to_raw};
 use crate::device::memory;
 use crate::pipeline::prepare::is_within_reach;
 use crate::pipeline::raw;
@@ -128,13 +128,6 @@ impl<T: Element, const N: usize> StageArgument for View<'_, T, N> {
 }
 
 /// # Safety
-/// `buffer` is valid.
-pub(super) unsafe fn has_no_memory(buffer: *mut halide_buffer_t) -> bool {
-    // SAFETY: the caller's promise.
-    unsafe { (*buffer).host.is_null() && (*buffer).device == 0 }
-}
-
-/// # Safety
 /// `buffer` is valid, and has as many dimensions as `dims`.
 pub(super) unsafe fn write_answer(buffer: *mut halide_buffer_t, dims: &[Dim]) -> Result<(), Error> {
     for (d, &dim) in dims.iter().enumerate() {
@@ -148,7 +141,7 @@ pub(super) unsafe fn write_answer(buffer: *mut halide_buffer_t, dims: &[Dim]) ->
         }
         // SAFETY: the caller's promise. The dimensions of a buffer with memory stay true.
         unsafe {
-            if has_no_memory(buffer) {
+            if is_query(&*buffer) {
                 (*buffer).dim.add(d).write(to_raw(dim));
             }
         }

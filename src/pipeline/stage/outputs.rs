@@ -7,8 +7,9 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use super::arguments::{StageArgument, has_no_memory, no_host_memory, write_answer};
+use super::arguments::{StageArgument, no_host_memory, write_answer};
 use crate::buffer::compact;
+use crate::buffer::describe::is_query;
 use crate::hooks::{self, Wanted, lock};
 use crate::pipeline::raw;
 use crate::runtime::halide_buffer_t;
@@ -35,7 +36,7 @@ impl<T: Element, const N: usize> StageArgument for ViewMut<'_, T, N> {
 
     unsafe fn is_query(raw: Self::Raw) -> bool {
         // SAFETY: a pipeline passes valid descriptors.
-        unsafe { has_no_memory(raw) }
+        is_query(unsafe { &*raw })
     }
 
     unsafe fn ask(raw: Self::Raw, name: &'static str) -> Result<Tile<T, N>, Error> {

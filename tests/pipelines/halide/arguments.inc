@@ -65,7 +65,6 @@ struct Prints : Generator<Prints> {
     }
 };
 
-// Runs the Rust stage `test_stage` between two Halide ones, a strip at a time.
 // Its stage has an input that is stored rounded up, and is scheduled as `how` says.
 struct AwkwardStage : Generator<AwkwardStage> {
     GeneratorParam<std::string> how{"how", "rounded"};
@@ -97,6 +96,7 @@ struct AwkwardStage : Generator<AwkwardStage> {
     }
 };
 
+// Runs the Rust stage `test_stage` between two Halide ones, a strip at a time.
 struct Staged : Generator<Staged> {
     Input<Buffer<uint8_t>> input{"input", 2};
     Input<int> mode{"mode"};
