@@ -201,6 +201,35 @@ pub(crate) unsafe fn fetch(buffer: *mut halide_buffer_t) -> Result<(), Error> {
     Ok(())
 }
 
+/// Tells the runtime that an extern stage has written `buffer` on the host.
+///
+/// If `define_extern` named a device API, Halide goes on to declare the device's copy the newer
+/// one. So a buffer that `is_whole` is uploaded at once, which makes both copies right.
+///
+/// # Safety
+/// `buffer` is valid. If it `is_whole`, all its elements are in memory on both sides.
+pub(crate) unsafe fn after_host_write(
+    buffer: *mut halide_buffer_t,
+    is_whole: bool,
+) -> Result<(), Error> {
+    // SAFETY: the caller's promise, and a buffer with device memory has an interface.
+    let code = unsafe {
+        if (*buffer).device == 0 {
+            return Ok(());
+        }
+        (*buffer).flags |= HOST_DIRTY;
+        let interface = (*buffer).device_interface;
+        match is_whole {
+            true => operate!(interface, copy_to_device, buffer, interface),
+            false => 0,
+        }
+    };
+    match code {
+        0 => Ok(()),
+        _ => Err(Error::with_code(code, "cannot upload an output")),
+    }
+}
+
 /// Like [`mend_bools`], and touches no gap.
 ///
 /// # Safety

@@ -19,7 +19,7 @@ use std::ptr::fn_addr_eq;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
-pub(crate) use context::{Wanted, with_wanted};
+pub(crate) use context::{set_task_local, task_local};
 pub use entry_points::EntryPoints;
 use entry_points::{Free, Malloc, ParFor, Text};
 pub use run::Uses;

@@ -32,6 +32,8 @@ fn main() -> Result<(), Error> {
         let staged = [
             tiled("staged_tiles").param("third_on_host", "true"),
             tiled("staged_without_memory"),
+            generator(module, "staged_on_device", "device_stage_last"),
+            generator(module, "staged_on_device", "device_stage_first").param("is_last", "false"),
         ];
         // Halide 14 has no name for this type.
         let wide = (release >= 19).then(|| typed(module, "point", "uint64"));

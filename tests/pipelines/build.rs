@@ -10,6 +10,9 @@ const PLAIN: &str = "brighten blur clamped_blur mirrored total every_type shapes
 const FAULTS: &str = "explicit_bound fixed_input debug_file aligned bad_fold small_fold \
     unspecialized extern_fold bound_storage split_factor";
 
+const STAGES: &str = "split_output split_in_strips tiled_in_strips oversized_tiles \
+    rounded_in_strips used_twice async_at_root";
+
 fn main() -> Result<(), Error> {
     let sdk = Sdk::find()?;
     let (release, ..) = sdk.version();
@@ -55,6 +58,8 @@ fn main() -> Result<(), Error> {
     }
     generators.extend(PLAIN.split_whitespace().map(single));
     generators.extend(FAULTS.split_whitespace().map(fault));
+    let stage = |name| variant("scheduled_stage", name).param("how", name);
+    generators.extend(STAGES.split_whitespace().map(stage));
     let mut build = Build::new().sdk(sdk);
     if std::env::var("CARGO_CFG_SANITIZE").is_ok_and(|checker| checker == "thread") {
         // The runtime then tells TSan about its locks.

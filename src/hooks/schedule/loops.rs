@@ -13,7 +13,7 @@ use super::place::{Place, with_thread_limit};
 use super::pool::{self, POOL_GATE};
 use super::shares::{self, Share};
 use super::{clock, handover, threads, waking, with_slice};
-use crate::hooks::context::Call;
+use crate::hooks::context::Scope;
 
 /// A chunk of rows runs without a look at the clock or at other threads. It is long enough to
 /// hide that look, and has few rows, since any of them may turn out costly.
@@ -24,7 +24,7 @@ const MOST_CHUNK_ROWS: u64 = 16;
 pub(super) type Body<'a> = dyn Fn(c_int, c_int) -> c_int + 'a;
 
 struct Loop<'a> {
-    call: &'a Call,
+    call: &'a Scope<'a>,
     body: &'a Body<'a>,
     min: c_int,
     chunk_rows: u32,
@@ -34,7 +34,7 @@ struct Loop<'a> {
 }
 
 /// `id` tells this loop from others in later calls.
-pub(super) fn run(call: &Call, id: usize, min: c_int, extent: c_int, body: &Body) -> c_int {
+pub(super) fn run(call: &Scope, id: usize, min: c_int, extent: c_int, body: &Body) -> c_int {
     if extent <= 1 {
         return if extent == 1 { body(min, 1) } else { 0 };
     }

@@ -5,7 +5,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::stages::Stages;
-use crate::hooks::context::{self, Call};
+use crate::hooks::context::{self, Scope};
 
 thread_local! {
     static CURRENT: Cell<Place> = const { Cell::new(Place::OUTSIDE) };
@@ -44,7 +44,7 @@ impl Place {
 
     /// Runs `work` here, as part of `call`.
     #[inline]
-    pub fn run<R>(self, call: Option<&Call>, work: impl FnOnce() -> R) -> R {
+    pub fn run<R>(self, call: Option<&Scope>, work: impl FnOnce() -> R) -> R {
         struct Restore(Place);
         impl Drop for Restore {
             fn drop(&mut self) {

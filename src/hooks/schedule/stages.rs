@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use super::place::Place;
 use super::pool::{self, POOL_GATE};
 use super::{is_tuned, loops, with_slice};
-use crate::hooks::context::{self, Call};
+use crate::hooks::context::{self, Scope};
 use crate::hooks::{gate, hooks, lock};
 use crate::runtime::halide_parallel_task_t;
 
@@ -28,7 +28,7 @@ pub(super) struct Stages {
 /// What the pool passes to [`run_stage`].
 struct Stage<'a> {
     task: &'a halide_parallel_task_t,
-    call: &'a Call,
+    call: &'a Scope<'a>,
     place: Place,
     stages: &'a Stages,
 }
@@ -89,7 +89,7 @@ impl Stages {
     /// The arguments are those that a pipeline passed to the hook.
     unsafe fn run(
         &self,
-        call: &Call,
+        call: &Scope,
         user_context: *mut c_void,
         tasks: &[halide_parallel_task_t],
         parent: *mut c_void,

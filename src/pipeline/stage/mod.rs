@@ -1,7 +1,9 @@
 //! Extern stages written in Rust.
 
 mod arguments;
-mod outputs;
+mod input;
+mod output;
+mod requests;
 
 use std::ffi::{CString, c_int};
 use std::ptr;
@@ -13,7 +15,9 @@ use crate::{Error, Status, hooks};
 
 /// Defines a function that a pipeline calls through `define_extern`.
 ///
-/// ```ignore
+/// ```no_run,standalone_crate
+/// use halide_sys::{View, ViewMut};
+///
 /// halide_sys::extern_stage! {
 ///     /// `out.define_extern("shift", {in, by}, UInt(8), 2)`
 ///     unsafe fn shift(input: View<u8, 2>, by: i32, output: ViewMut<u8, 2>) {
@@ -36,9 +40,9 @@ use crate::{Error, Status, hooks};
 ///
 /// - `bounds` says what the stage needs. There each buffer is a `&mut [Dim; N]`. Outputs hold the
 ///   region that is wanted, which may be enlarged. Set the min and extent of each input.
-/// - `compute` fills the outputs, which start zeroed. `bounds` runs again first, and the inputs
-///   are cropped to its answer; one that is too small is an error. In a GPU pipeline they are
-///   downloaded. A stage that runs in parts writes each to a copy, which then goes to the pipeline.
+/// - `compute` fills the outputs. They are zeroed buffers of the stage's own, as `bounds` enlarged
+///   them, and what was wanted is copied to the pipeline afterwards. The inputs are cropped to what
+///   `bounds` asks for; one that is too small is an error. In a GPU pipeline they are downloaded.
 ///
 /// Both are safe code, may run on several threads at once, and end in a
 /// `Result<(), Box<dyn Error>>`. An `Err` or a panic fails the pipeline's call with its message. A
@@ -53,10 +57,14 @@ use crate::{Error, Status, hooks};
 /// - The number and order of the arguments and the types of the scalars are the pipeline's.
 ///   Buffers' types and ranks are checked.
 /// - The pipeline computes each element of an input that `bounds` asks for. It may not if the input
-///   has `undef`, or if `bounds` leaves a `Func`'s region unset or asks for more the second time.
-/// - Each tile lies within its buffer. Where a stage's own loops are split unevenly, Halide passes
-///   one that does not. That is put right for a `compute_root` stage that is the function's only
-///   use in the call. Otherwise every extent must be a multiple of its split factor.
+///   has `undef`, if `bounds` leaves a `Func`'s region unset, or if it asks more for a part of a
+///   region than for the whole.
+/// - If the schedule splits the stage's own loops, no other `Func` of that pipeline uses this
+///   function, and the stage is no output of the pipeline with `bound` or `align_bounds`.
+///
+/// A split stage's tiles reach outside its buffer at some sizes, and are cropped. That cannot be
+/// done in a call from C without [`raw::call`](crate::raw::call), or under
+/// [`keep_parallel_runtime`](crate::control::keep_parallel_runtime): do not split a stage there.
 #[macro_export]
 macro_rules! extern_stage {
     (
@@ -82,19 +90,26 @@ macro_rules! extern_stage {
                 $compute
             }
 
-            // SAFETY: the declaration's promise that these are the pipeline's arguments.
-            $crate::generated::run_stage(::core::stringify!($name), || unsafe {
-                let is_query = false $(|| <$type as StageArgument>::is_query($argument))*;
+            $crate::generated::run_stage(::core::stringify!($name), || {
                 $(
                     let name = ::core::concat!(::core::stringify!($name), ".", ::core::stringify!($argument));
-                    let mut $argument = ($argument, <$type as StageArgument>::ask($argument, name)?);
+                    // SAFETY: the declaration promises that this is the pipeline's argument, and
+                    // the state is dropped with this closure's locals.
+                    let mut $argument = unsafe { <$type as StageArgument>::begin($argument, name) }?;
                 )*
-                __bounds($(<$type as StageArgument>::bounds(&mut $argument.1)),*)?;
-                if is_query {
-                    $(<$type as StageArgument>::answer($argument.0, &$argument.1)?;)*
+                if false $(|| <$type as StageArgument>::is_unwanted(&$argument))* {
+                    return ::core::result::Result::Ok(());
+                }
+                __bounds($(<$type as StageArgument>::bounds(&mut $argument)),*)?;
+                // As in Halide, an enlarged output is asked about once more, for its inputs' sake.
+                if false $(| <$type as StageArgument>::grow(&mut $argument)?)* {
+                    __bounds($(<$type as StageArgument>::bounds(&mut $argument)),*)?;
+                }
+                if false $(|| <$type as StageArgument>::is_query(&$argument))* {
+                    $(<$type as StageArgument>::answer(&$argument)?;)*
                 } else {
-                    __compute($(<$type as StageArgument>::value($argument.0, &mut $argument.1)?),*)?;
-                    $(<$type as StageArgument>::finish($argument.0, &$argument.1)?;)*
+                    __compute($(<$type as StageArgument>::value(&mut $argument)?),*)?;
+                    $(<$type as StageArgument>::finish(&$argument)?;)*
                 }
                 ::core::result::Result::Ok(())
             })
@@ -108,23 +123,23 @@ pub type StageResult = Result<(), Box<dyn std::error::Error>>;
 /// Runs a stage's body, and reports its failure as the runtime reports its own.
 pub fn run_stage(name: &str, body: impl FnOnce() -> StageResult) -> c_int {
     const GENERIC: c_int = Status::GenericError as c_int;
+    // The error is the user's, so printing and dropping it may panic too.
     let outcome = hooks::stop_panic(|| {
-        body().map_err(|error| {
-            let code = error
-                .downcast_ref()
-                .map(Error::code)
-                .filter(|&code| code != 0);
-            (code.unwrap_or(GENERIC), format!("failed: {error}"))
-        })
+        let error = body().err()?;
+        let code = match error.downcast_ref::<Error>() {
+            Some(ours) if ours.code() != 0 => ours.code(),
+            _ => GENERIC,
+        };
+        Some((code, format!("failed: {error}")))
     });
-    match outcome.unwrap_or_else(|panic| Err((GENERIC, format!("panicked: {panic}")))) {
-        Ok(()) => 0,
-        Err((code, what)) => {
-            let message = format!("the extern stage `{name}` {what}").replace('\0', "\\0");
-            let message = CString::new(message).unwrap_or_default();
-            // SAFETY: the string outlives the call.
-            unsafe { halide_error(ptr::null_mut(), message.as_ptr()) };
-            code
-        }
-    }
+    let (code, what) = match outcome {
+        Ok(None) => return 0,
+        Ok(Some(failure)) => failure,
+        Err(panic) => (GENERIC, format!("panicked: {panic}")),
+    };
+    let message = format!("the extern stage `{name}` {what}").replace('\0', "\\0");
+    let message = CString::new(message).unwrap_or_default();
+    // SAFETY: the string outlives the call.
+    unsafe { halide_error(ptr::null_mut(), message.as_ptr()) };
+    code
 }

@@ -172,6 +172,27 @@ struct Staged : Generator<Staged> {
     }
 };
 
+// The Rust stage is declared to run on the GPU, as the output or with a GPU stage after it.
+struct StagedOnDevice : Generator<StagedOnDevice> {
+    GeneratorParam<bool> is_last{"is_last", true};
+    Input<Buffer<uint8_t, 2>> input{"input"}, other{"other"};
+    Output<Buffer<uint8_t, 2>> output{"output"};
+
+    void generate() {
+        Func summed("summed");
+        std::vector<ExternFuncArgument> arguments = {input, other};
+        summed.define_extern("add_on_host", arguments, UInt(8), {x, y}, NameMangling::Default,
+                             get_default_device_api_for_target(get_target()));
+        if (is_last) {
+            output = summed;
+        } else {
+            output(x, y) = summed(x, y);
+            summed.compute_root();
+            offload(output, get_target());
+        }
+    }
+};
+
 struct Texture : Generator<Texture> {
     Input<Buffer<float, 2>> input{"input"};
     Output<Buffer<float, 2>> output{"output"};
@@ -193,6 +214,7 @@ HALIDE_REGISTER_GENERATOR(Point, point)
 HALIDE_REGISTER_GENERATOR(Rgbx, rgbx)
 HALIDE_REGISTER_GENERATOR(Sparse, sparse)
 HALIDE_REGISTER_GENERATOR(Staged, staged)
+HALIDE_REGISTER_GENERATOR(StagedOnDevice, staged_on_device)
 HALIDE_REGISTER_GENERATOR(Stencil, stencil)
 HALIDE_REGISTER_GENERATOR(Texture, texture)
 HALIDE_REGISTER_GENERATOR(Threshold, threshold)

@@ -11,6 +11,7 @@ Var x("x"), y("y"), c("c");
 #include "arguments.inc"
 #include "faults.inc"
 #include "images.inc"
+#include "stages.inc"
 #include "threads.inc"
 
 }  // namespace
@@ -32,6 +33,7 @@ HALIDE_REGISTER_GENERATOR(Prints, prints)
 HALIDE_REGISTER_GENERATOR(ProbedAsync, probed_async)
 HALIDE_REGISTER_GENERATOR(ProbedNest, probed_nest)
 HALIDE_REGISTER_GENERATOR(ProbedRows, probed_rows)
+HALIDE_REGISTER_GENERATOR(ScheduledStage, scheduled_stage)
 HALIDE_REGISTER_GENERATOR(Shapes, shapes)
 HALIDE_REGISTER_GENERATOR(Shifted, shifted)
 HALIDE_REGISTER_GENERATOR(SparseUpdate, sparse_update)

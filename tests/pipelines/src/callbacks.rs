@@ -128,3 +128,25 @@ halide_sys::extern_stage! {
         }
     }
 }
+
+halide_sys::extern_stage! {
+    unsafe fn increment(input: View<i32, 2>, multiple: i32, reach: i32, output: ViewMut<i32, 2>) {
+        bounds {
+            // Before the output grows, which Halide's second query makes up for.
+            for (needed, wanted) in input.iter_mut().zip(*output) {
+                (needed.min, needed.extent) = (wanted.min - reach, wanted.extent + 2 * reach);
+            }
+            for dim in output {
+                let end = dim.min + dim.extent;
+                dim.min -= dim.min.rem_euclid(multiple);
+                dim.extent = end + (-end).rem_euclid(multiple) - dim.min;
+            }
+            Ok(())
+        }
+        compute {
+            assert!(output.dims().iter().all(|dim| dim.extent % multiple == 0));
+            output.fill_with(|at| input[at] + 1);
+            Ok(())
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! Extern stages written in Rust.
 
-use halide_sys::{Buffer, Error, Status};
+use halide_sys::{Buffer, Error, Status, View, ViewMut};
 use pipelines::callbacks::mode;
 use pipelines::*;
 
@@ -112,4 +112,88 @@ fn an_impossible_answer_about_bounds_is_an_error() {
     assert_fails(call(mode::FAR_INPUT), far, &["`awkward`", "dimension 0"]);
     let shrunk = Status::AccessOutOfBounds;
     assert_fails(call(mode::SHRUNK_OUTPUT), shrunk, &["shrank dimension 1"]);
+}
+
+type Scheduled = fn(&View<i32, 2>, i32, i32, &mut ViewMut<i32, 2>) -> Result<(), Error>;
+
+macro_rules! scheduled {
+    ($($name:ident),*) => {
+        [$((stringify!($name), (|a, b, c, d| $name(a, b, c, d)) as Scheduled)),*]
+    };
+}
+
+/// Runs `pipeline` into the middle of a larger buffer. Checks that nothing around the output
+/// changed, and if the call succeeded, that each pixel is right.
+fn increment_within_margin(
+    (name, pipeline): (&str, Scheduled),
+    [width, height]: [i32; 2],
+    multiple: i32,
+    reach: i32,
+) -> Result<(), Error> {
+    const MARGIN: i32 = 70;
+    let mut input = Buffer::new([width as usize, height as usize])?;
+    input.fill_with(|[x, y]| x * 4096 + y);
+    let mut memory = Buffer::new([width, height].map(|extent| (extent + 2 * MARGIN) as usize))?;
+    memory.set_mins([-MARGIN; 2])?;
+    memory.fill(-1);
+
+    let mut output = memory.view_mut().cropped_to([0..width, 0..height])?;
+    let result = pipeline(&input.view(), multiple, reach, &mut output);
+    let case = format!("{name} at {width}x{height}, rounding to {multiple}, reaching {reach}");
+    if result.is_ok() {
+        let is_right = output.iter().zip(input.iter()).all(|(a, b)| *a == b + 1);
+        assert!(is_right, "wrong pixels from {case}");
+    }
+    output.fill(-1);
+    let is_untouched = memory.as_slice().iter().all(|&value| value == -1);
+    assert!(is_untouched, "{case} wrote outside its output");
+    result
+}
+
+#[test]
+fn a_stage_is_right_at_every_size_under_every_schedule() {
+    alone(&[("HL_NUM_THREADS", "4")], || {
+        let pipelines = scheduled![
+            split_output,
+            split_in_strips,
+            tiled_in_strips,
+            rounded_in_strips,
+            used_twice,
+            async_at_root
+        ];
+        let heights = [1, 2, 11, 15, 16, 17, 31, 32, 33, 34, 47, 66, 131];
+        for pipeline in pipelines {
+            for size in heights.into_iter().flat_map(|it| [[5, it], [70, it]]) {
+                for (multiple, reach) in [(1, 0), (8, 0), (1, 2), (8, 1)] {
+                    let result = increment_within_margin(pipeline, size, multiple, reach);
+                    assert_eq!(result, Ok(()), "{} at {size:?}", pipeline.0);
+                }
+            }
+        }
+    });
+}
+
+#[test]
+fn a_split_stage_that_enlarges_the_pipelines_output_stays_inside_it() {
+    let [pipeline] = scheduled![split_output];
+    for size in [[1001, 751], [1920, 1083]] {
+        increment_within_margin(pipeline, size, 8, 0).unwrap();
+    }
+}
+
+#[test]
+fn a_last_strip_that_is_smaller_than_a_tile_is_right() {
+    for pipeline in scheduled![split_in_strips, tiled_in_strips] {
+        increment_within_margin(pipeline, [1920, 1090], 1, 0).unwrap();
+    }
+}
+
+#[test]
+fn a_tile_that_could_belong_to_two_requests_is_an_error() {
+    let [pipeline] = scheduled![oversized_tiles];
+    increment_within_margin(pipeline, [9, 17], 1, 0).unwrap();
+    // The first strip's tile covers the whole image, as a second use of the function would.
+    let result = increment_within_margin(pipeline, [9, 16], 1, 0);
+    let words = ["`increment.output`", "split the stage by no more"];
+    assert_fails(result, Status::AccessOutOfBounds, &words);
 }

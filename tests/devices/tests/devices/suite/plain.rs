@@ -114,6 +114,18 @@ fn a_rust_stage_between_gpu_stages_gets_their_pixels() {
 
 #[test]
 #[ignore = "needs this back end's driver"]
+fn a_rust_stage_on_a_device_api_is_right_or_names_the_cause() {
+    let (a, b) = (picture::<u8>(SIZE, 0), picture::<u8>(SIZE, 1));
+    let expected = output_of(SIZE, |out| cpu::device_stage_last(&a, &b, out));
+    let got = output_of(SIZE, |out| gpu::device_stage_last(&a, &b, out));
+    assert_same(&got, &expected);
+    let result = gpu::device_stage_first(&a, &b, &mut Buffer::new(SIZE).unwrap());
+    let words = ["`add_on_host.output`", "device API"];
+    assert_fails(result, Status::HostIsNull, &words);
+}
+
+#[test]
+#[ignore = "needs this back end's driver"]
 fn bounds_queries_answer_as_on_the_cpu() {
     let mut input = picture::<u8>(SIZE, 0);
     input.flip(1).unwrap();

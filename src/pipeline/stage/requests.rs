@@ -1,0 +1,112 @@
+//! Works around a fault of every Halide, from 14 to 22: the output that an extern stage is passed
+//! is not the region to compute.
+//!
+//! Where a stage's own loops are split, each tile has the full split factor, and may reach outside
+//! the buffer. Where they are not, the stage gets a whole allocation, which may be larger than what
+//! its inputs were computed for. The descriptor shows neither.
+//!
+//! The true region is the one that the last bounds query asked about. Halide queries at each loop
+//! level down to the one that computes the stage, and always has memory for what it asked. So each
+//! task remembers its requests, hands them down to the tasks that it starts, and a real call is
+//! cropped to the newest.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+
+use crate::hooks::{self, lock};
+use crate::{Error, Status};
+
+/// A region that a bounds query asked one output of a stage about.
+struct Request {
+    output: &'static str,
+    /// The address of the query's descriptor, which is the same in each round of a loop.
+    site: usize,
+    region: Vec<Range<i32>>,
+    /// Halide sends each query twice in a row, and the second counts.
+    is_second: bool,
+    /// The buffer that real calls are filling. One function may serve several `Func`s, which
+    /// Halide queries last to first and computes first to last.
+    claimed_by: OnceLock<usize>,
+    writing: Mutex<()>,
+}
+
+/// A task's requests, oldest first.
+type Requests = Vec<Arc<Request>>;
+
+/// The request that a real call serves.
+pub(super) struct Claim(Arc<Request>);
+
+impl Claim {
+    pub fn region(&self) -> &[Range<i32>] {
+        &self.0.region
+    }
+
+    /// Keeps other tiles of the region from writing.
+    pub fn lock(&self) -> MutexGuard<'_, ()> {
+        lock(&self.0.writing)
+    }
+}
+
+/// Notes that the query at `site` asked `output` for `region`.
+pub(super) fn record(output: &'static str, site: usize, region: &[Range<i32>]) {
+    let Some(earlier) = hooks::task_local::<Requests>() else {
+        return;
+    };
+    let mut requests = Requests::clone(&earlier);
+    let first = requests
+        .iter()
+        .position(|request| request.output == output && !request.is_second);
+    if let Some(index) = first {
+        requests.remove(index);
+    }
+    requests.retain(|request| (request.output, request.site) != (output, site));
+    requests.push(Arc::new(Request {
+        output,
+        site,
+        region: region.to_vec(),
+        is_second: first.is_some(),
+        claimed_by: OnceLock::new(),
+        writing: Mutex::new(()),
+    }));
+    hooks::set_task_local(requests);
+}
+
+/// The request that a real call serves, given the region that it was `passed` and a number that
+/// all tiles of its buffer share. `None` where tasks are not tracked, as in a call from C.
+pub(super) fn claim(
+    output: &'static str,
+    buffer_id: usize,
+    passed: &[Range<i32>],
+) -> Result<Option<Claim>, Error> {
+    let Some(requests) = hooks::task_local::<Requests>() else {
+        return Ok(None);
+    };
+    let mut newest_first = requests.iter().rev().filter(|it| it.output == output);
+    let newest = newest_first.find(|it| *it.claimed_by.get_or_init(|| buffer_id) == buffer_id);
+    let Some(newest) = newest else {
+        return Err(unknown_region(output, passed));
+    };
+    // If an older request fits into what was passed too, and wants more, the call may be for that.
+    for older in newest_first {
+        let is_open = older.claimed_by.get().is_none();
+        if is_open && contains(passed, &older.region) && !contains(&newest.region, &older.region) {
+            return Err(unknown_region(output, passed));
+        }
+    }
+    Ok(Some(Claim(Arc::clone(newest))))
+}
+
+fn contains(outer: &[Range<i32>], inner: &[Range<i32>]) -> bool {
+    let mut pairs = outer.iter().zip(inner);
+    pairs.all(|(outer, inner)| outer.start <= inner.start && inner.end <= outer.end)
+}
+
+#[cold]
+fn unknown_region(output: &str, passed: &[Range<i32>]) -> Error {
+    let message = format!(
+        "Halide passed {passed:?} as `{output}`, and its bounds queries do not tell which part of \
+         that to compute. Give each `Func` an extern function of its own, and split the stage by \
+         no more than the region that it is computed over"
+    );
+    Error::new(Status::AccessOutOfBounds, message)
+}
