@@ -1,33 +1,44 @@
-//! What differs between back ends. Only these constants name their functions, so a program needs
-//! only those that it uses.
+//! The runtime's functions for each back end. Only these constants name them, so a program needs
+//! only the back ends that it uses.
 
-use std::ffi::{CStr, c_char, c_void};
-use std::ptr;
+use std::ffi::{CStr, c_char, c_int, c_void};
 
-use super::{Device, vulkan};
-use crate::hooks::EntryPoints;
+use super::table::{Api, Interface};
+use super::workarounds::vulkan_loader::{GetSymbol, SetSymbolHook};
+use crate::hooks::{self, EntryPoints, Failure};
 use crate::runtime::*;
 
-pub(super) const COUNT: usize = 6;
-
-type Interface = fn() -> *const halide_device_interface_t;
-pub(super) type GetSymbol = unsafe extern "C" fn(*mut c_void, *const c_char) -> *mut c_void;
 type GetHandle = unsafe extern "C" fn(*mut c_void, *mut halide_buffer_t) -> usize;
 
 pub(super) struct BackEnd {
-    /// Below [`COUNT`].
-    pub slot: usize,
+    pub api: Api,
     pub name: &'static str,
-    /// Completes "It needs".
+    /// Completes the sentence "It needs ...".
     pub needs: &'static str,
-    pub runtime: &'static EntryPoints,
-    pub interface: Interface,
-    /// OpenCL has a second table, for textures.
-    pub images: Option<Interface>,
-    /// The function that loads the driver's library, and a name that it must find there.
-    pub library: Option<(GetSymbol, &'static CStr)>,
+    runtime: &'static EntryPoints,
+    pub interface: fn() -> Interface,
+    /// OpenCL has a second interface, for textures.
+    pub texture_interface: Option<fn() -> Interface>,
+    /// `None` if the driver is linked, or loaded some other way.
+    pub library: Option<Library>,
     pub native_handle: Option<GetHandle>,
-    pub vulkan: Option<&'static vulkan::Functions>,
+    pub vulkan: Option<VulkanFunctions>,
+}
+
+/// A driver's library.
+pub(super) struct Library {
+    /// Loads it, and looks a name up there.
+    pub get_symbol: GetSymbol,
+    /// A name that it must have.
+    pub symbol: &'static CStr,
+}
+
+/// What Vulkan's workarounds need of the runtime.
+pub(super) struct VulkanFunctions {
+    pub get_symbol: GetSymbol,
+    pub set_symbol_hook: SetSymbolHook,
+    pub default_symbol_hook: GetSymbol,
+    pub free_idle_blocks: unsafe extern "C" fn(*mut c_void) -> c_int,
 }
 
 // The runtime exports these, though its headers leave them out.
@@ -35,7 +46,7 @@ unsafe extern "C" {
     fn halide_cuda_get_symbol(user_context: *mut c_void, name: *const c_char) -> *mut c_void;
     fn halide_opencl_get_symbol(user_context: *mut c_void, name: *const c_char) -> *mut c_void;
     fn halide_vulkan_get_symbol(user_context: *mut c_void, name: *const c_char) -> *mut c_void;
-    fn halide_vulkan_release_unused_device_allocations(user_context: *mut c_void) -> i32;
+    fn halide_vulkan_release_unused_device_allocations(user_context: *mut c_void) -> c_int;
 }
 
 macro_rules! interface {
@@ -45,82 +56,103 @@ macro_rules! interface {
     };
 }
 
-const PLAIN: BackEnd = BackEnd {
-    slot: 0,
+impl BackEnd {
+    /// Runs the runtime's code with its errors captured.
+    pub fn run(&self, c_code: impl FnOnce() -> c_int) -> Result<(), Failure> {
+        hooks::run(self.runtime, 0, c_code)
+    }
+}
+
+/// The fields that most back ends share. The first three are always replaced.
+const USUAL: BackEnd = BackEnd {
+    api: Api::OpenCl,
     name: "",
+    interface: std::ptr::null,
     needs: "a GPU that the system offers to this process",
     runtime: EntryPoints::LINKED,
-    interface: ptr::null,
-    images: None,
+    texture_interface: None,
     library: None,
     native_handle: None,
     vulkan: None,
 };
 
-impl Device {
-    /// The feature `opencl`.
-    pub const OPENCL: Self = Self(&BackEnd {
-        slot: 0,
-        name: "OpenCL",
-        needs: "the OpenCL loader (libOpenCL) and a driver; `clinfo` lists those that work",
-        interface: interface!(halide_opencl_device_interface),
-        images: Some(interface!(halide_opencl_image_device_interface)),
-        library: Some((halide_opencl_get_symbol, c"clCreateContext")),
-        native_handle: Some(halide_opencl_get_cl_mem),
-        ..PLAIN
-    });
+pub(super) const OPENCL: BackEnd = BackEnd {
+    api: Api::OpenCl,
+    name: "OpenCL",
+    interface: interface!(halide_opencl_device_interface),
+    needs: "the OpenCL loader (libOpenCL) and a driver; `clinfo` lists those that work",
+    texture_interface: Some(interface!(halide_opencl_image_device_interface)),
+    library: Some(Library {
+        get_symbol: halide_opencl_get_symbol,
+        symbol: c"clCreateContext",
+    }),
+    native_handle: Some(halide_opencl_get_cl_mem),
+    ..USUAL
+};
 
-    /// The feature `vulkan`.
-    pub const VULKAN: Self = Self(&BackEnd {
-        slot: 1,
-        name: "Vulkan",
-        needs: "the Vulkan loader (libvulkan) and a driver; `vulkaninfo` lists those that work",
-        interface: interface!(halide_vulkan_device_interface),
-        library: Some((halide_vulkan_get_symbol, c"vkCreateInstance")),
-        native_handle: Some(vulkan::vk_buffer),
-        vulkan: Some(&vulkan::Functions {
-            get_symbol: halide_vulkan_get_symbol,
-            set_symbol_hook: halide_set_custom_get_library_symbol,
-            stock_symbol_hook: halide_default_get_library_symbol,
-            release_unused: halide_vulkan_release_unused_device_allocations,
-        }),
-        ..PLAIN
-    });
+pub(super) const VULKAN: BackEnd = BackEnd {
+    api: Api::Vulkan,
+    name: "Vulkan",
+    interface: interface!(halide_vulkan_device_interface),
+    needs: "the Vulkan loader (libvulkan) and a driver; `vulkaninfo` lists those that work",
+    library: Some(Library {
+        get_symbol: halide_vulkan_get_symbol,
+        symbol: c"vkCreateInstance",
+    }),
+    native_handle: Some(vk_buffer),
+    vulkan: Some(VulkanFunctions {
+        get_symbol: halide_vulkan_get_symbol,
+        set_symbol_hook: halide_set_custom_get_library_symbol,
+        default_symbol_hook: halide_default_get_library_symbol,
+        free_idle_blocks: halide_vulkan_release_unused_device_allocations,
+    }),
+    ..USUAL
+};
 
-    /// The feature `cuda`.
-    pub const CUDA: Self = Self(&BackEnd {
-        slot: 2,
-        name: "CUDA",
-        needs: "an NVIDIA GPU and its driver, with libcuda.so or nvcuda.dll on the library path",
-        interface: interface!(halide_cuda_device_interface),
-        library: Some((halide_cuda_get_symbol, c"cuInit")),
-        native_handle: Some(halide_cuda_get_device_ptr),
-        ..PLAIN
-    });
+pub(super) const CUDA: BackEnd = BackEnd {
+    api: Api::Cuda,
+    name: "CUDA",
+    interface: interface!(halide_cuda_device_interface),
+    needs: "an NVIDIA GPU and its driver, with libcuda.so or nvcuda.dll on the library path",
+    library: Some(Library {
+        get_symbol: halide_cuda_get_symbol,
+        symbol: c"cuInit",
+    }),
+    native_handle: Some(halide_cuda_get_device_ptr),
+    ..USUAL
+};
 
-    /// The feature `metal`.
-    pub const METAL: Self = Self(&BackEnd {
-        slot: 3,
-        name: "Metal",
-        interface: interface!(halide_metal_device_interface),
-        native_handle: Some(halide_metal_get_buffer),
-        ..PLAIN
-    });
+pub(super) const METAL: BackEnd = BackEnd {
+    api: Api::Metal,
+    name: "Metal",
+    interface: interface!(halide_metal_device_interface),
+    native_handle: Some(halide_metal_get_buffer),
+    ..USUAL
+};
 
-    /// The feature `d3d12compute`.
-    pub const D3D12: Self = Self(&BackEnd {
-        slot: 4,
-        name: "Direct3D 12",
-        interface: interface!(halide_d3d12compute_device_interface),
-        native_handle: Some(halide_d3d12compute_get_buffer),
-        ..PLAIN
-    });
+pub(super) const D3D12: BackEnd = BackEnd {
+    api: Api::D3d12,
+    name: "Direct3D 12",
+    interface: interface!(halide_d3d12compute_device_interface),
+    native_handle: Some(halide_d3d12compute_get_buffer),
+    ..USUAL
+};
 
-    /// The feature `webgpu`.
-    pub const WEBGPU: Self = Self(&BackEnd {
-        slot: 5,
-        name: "WebGPU",
-        interface: interface!(halide_webgpu_device_interface),
-        ..PLAIN
-    });
+pub(super) const WEBGPU: BackEnd = BackEnd {
+    api: Api::WebGpu,
+    name: "WebGPU",
+    interface: interface!(halide_webgpu_device_interface),
+    ..USUAL
+};
+
+/// The `VkBuffer`. The runtime's own getter gives its region, which starts with a pointer to one.
+///
+/// # Safety
+/// `buffer` has Vulkan memory, and is no crop.
+unsafe extern "C" fn vk_buffer(_: *mut c_void, buffer: *mut halide_buffer_t) -> usize {
+    // SAFETY: the handle of such a buffer is the address of a live region.
+    unsafe {
+        let region = (*buffer).device as usize as *const *const u64;
+        **region as usize
+    }
 }

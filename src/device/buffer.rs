@@ -4,10 +4,11 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::{fmt, ptr};
 
+use super::handle::Device;
 use super::memory::{Memory, mend_bools};
-use super::{Device, Lease, enter};
-use crate::buffer::{check_disjoint, compact, footprint, is_dense};
-use crate::hooks::gate;
+use super::state::{Lease, enter, try_enter};
+use super::table::Api;
+use crate::buffer::{Footprint, check_disjoint, compact, footprint, is_dense};
 use crate::{Buffer, Dim, Element, ElementType, Error, Status, Storage, StorageMut, Strided};
 
 /// Elements in a GPU's memory, with no copy on the host.
@@ -15,7 +16,18 @@ use crate::{Buffer, Dim, Element, ElementType, Error, Status, Storage, StorageMu
 /// Generated functions take it wherever they take a view or a [`Buffer`], and then copy and
 /// allocate nothing for it. So a chain of pipelines needs one upload and one download.
 ///
-/// ```ignore
+/// ```no_run,standalone_crate
+/// # mod pipelines {
+/// #     use halide_sys::*;
+/// #     pub mod blur { pub const DEVICE: super::Device = super::Device::OPENCL; }
+/// #     pub fn blur(_: &impl Input<u8, 2>, _: &mut impl Output<u8, 2>) -> Result<(), Error> { Ok(()) }
+/// #     pub fn sharpen(_: &impl Input<u8, 2>, _: &mut impl Output<u8, 2>) -> Result<(), Error> { Ok(()) }
+/// # }
+/// # let (width, height) = (640, 480);
+/// # let input = halide_sys::Buffer::<u8, 2>::new([width, height])?;
+/// # let mut output = input.clone();
+/// use halide_sys::DeviceBuffer;
+///
 /// let gpu = pipelines::blur::DEVICE;
 /// let mut frame = DeviceBuffer::<u8, 2>::new(gpu, [width, height])?;
 /// let mut blurred = DeviceBuffer::<u8, 2>::new(gpu, [width, height])?;
@@ -24,6 +36,7 @@ use crate::{Buffer, Dim, Element, ElementType, Error, Status, Storage, StorageMu
 /// pipelines::blur(&frame, &mut blurred)?;
 /// pipelines::sharpen(&blurred, &mut frame)?;
 /// frame.download(&mut output)?;
+/// # Ok::<(), halide_sys::Error>(())
 /// ```
 ///
 /// A pipeline that would use it on the CPU, or on another back end, returns an error. After a
@@ -33,6 +46,7 @@ pub struct DeviceBuffer<T: Element, const N: usize> {
     memory: Memory,
     /// Valid and disjoint, with no negative stride.
     dims: [Dim; N],
+    /// Whether the memory was allocated here, and not wrapped by `from_native`.
     is_owned: bool,
     lease: Lease,
     elements: PhantomData<T>,
@@ -48,7 +62,9 @@ impl<T: Element, const N: usize> DeviceBuffer<T, N> {
     /// such as [`Dim::interleaved`] or the answer of a bounds query.
     pub fn with_dims(device: Device, dims: [Dim; N]) -> Result<Self, Error> {
         let mut buffer = Self::uninitialised(device, dims)?;
-        buffer.upload_all(Buffer::with_dims(dims)?.as_ptr())?;
+        let zeros = Buffer::with_dims(dims)?;
+        // SAFETY: a `Buffer` of this layout holds the whole footprint.
+        unsafe { buffer.upload_footprint(zeros.as_ptr()) }?;
         Ok(buffer)
     }
 
@@ -71,35 +87,45 @@ impl<T: Element, const N: usize> DeviceBuffer<T, N> {
     /// The handle belongs to the runtime's context. Its memory covers the layout, is initialised,
     /// outlives the buffer and its queued work, and is not used elsewhere during either's use.
     pub unsafe fn from_native(device: Device, handle: u64, dims: [Dim; N]) -> Result<Self, Error> {
-        if device.0.vulkan.is_some() {
+        if device.0.api == Api::Vulkan {
             let message = "Halide cannot wrap a VkBuffer; make a `DeviceBuffer`, and copy into \
                 its `native_handle`";
             return Err(Error::new(Status::DeviceWrapNativeFailed, message));
         }
-        let (len, pass) = (Self::len_of(&dims)?, enter()?);
-        let lease = Lease::new(device, &pass)?;
-        // SAFETY: the caller's promise.
-        let memory = unsafe { Memory::wrap(device, &pass, T::TYPE, len, handle) }
+        let len = Self::checked_len(&dims)?;
+        let _entered = enter()?;
+        let lease = Lease::new(device.0)?;
+        // SAFETY: the caller vouches that the handle's memory covers the layout.
+        let memory = unsafe { Memory::wrap(device.0, T::TYPE, len, handle) }
             .map_err(|failure| failure.about(&format!("cannot wrap the {device} handle")))?;
-        Ok(Self::assemble(memory, dims, false, lease))
+        Ok(Self {
+            memory,
+            dims,
+            is_owned: false,
+            lease,
+            elements: PhantomData,
+        })
     }
 
     /// Replaces the elements with those of `source`, in one transfer whatever its layout.
     ///
     /// The extents must be equal. The mins need not be: the first element goes to the first.
     pub fn upload(&mut self, source: &Strided<impl Storage, T, N>) -> Result<(), Error> {
-        if self.is_image_of(source.dims()) {
-            return self.upload_all(source.as_ptr());
+        if self.has_same_bytes_as(source.dims()) {
+            // SAFETY: `source` has this layout and no gaps, so its elements are the footprint.
+            return unsafe { self.upload_footprint(source.as_ptr()) };
         }
         let mut staged = Buffer::with_dims(self.dims)?;
         staged.copy_from(source)?;
-        self.upload_all(staged.as_ptr())
+        // SAFETY: a `Buffer` of this layout holds the whole footprint.
+        unsafe { self.upload_footprint(staged.as_ptr()) }
     }
 
     /// Waits for the elements and copies them to `target`, as [`upload`](Self::upload) copies.
     pub fn download(&self, target: &mut Strided<impl StorageMut, T, N>) -> Result<(), Error> {
-        if self.is_image_of(target.dims()) {
-            return self.download_all(target.as_mut_ptr());
+        if self.has_same_bytes_as(target.dims()) {
+            // SAFETY: `target` has this layout and no gaps, so its elements are the footprint.
+            return unsafe { self.download_footprint(target.as_mut_ptr()) };
         }
         target.copy_from(&self.to_buffer()?)
     }
@@ -107,26 +133,31 @@ impl<T: Element, const N: usize> DeviceBuffer<T, N> {
     /// Downloads the elements to a new buffer of the same layout.
     pub fn to_buffer(&self) -> Result<Buffer<T, N>, Error> {
         let mut buffer = Buffer::with_dims(self.dims)?;
-        self.download_all(buffer.as_mut_ptr())?;
+        // SAFETY: a `Buffer` of this layout holds the whole footprint.
+        unsafe { self.download_footprint(buffer.as_mut_ptr()) }?;
         Ok(buffer)
     }
 
     /// Where the elements are.
+    #[must_use]
     pub fn device(&self) -> Device {
-        self.lease.device()
+        Device(self.lease.back_end())
     }
 
     /// The layout.
+    #[must_use]
     pub fn dims(&self) -> &[Dim; N] {
         &self.dims
     }
 
     /// The number of coordinates in each dimension.
+    #[must_use]
     pub fn extents(&self) -> [usize; N] {
         self.dims.map(|dim| dim.extent as usize)
     }
 
     /// The coordinates in each dimension.
+    #[must_use]
     pub fn region(&self) -> [Range<i32>; N] {
         self.dims.map(Dim::range)
     }
@@ -137,6 +168,7 @@ impl<T: Element, const N: usize> DeviceBuffer<T, N> {
     /// # Safety
     /// The handle is used only while the buffer lives, after [`Device::sync`], and is not freed.
     /// Writing through it counts as a use of `&mut self`, until that write has finished.
+    #[must_use]
     pub unsafe fn native_handle(&self) -> Option<u64> {
         let get = self.device().0.native_handle?;
         // SAFETY: the descriptor has live memory of this back end, and is no crop.
@@ -149,27 +181,24 @@ impl<T: Element, const N: usize> DeviceBuffer<T, N> {
     }
 
     fn uninitialised(device: Device, dims: [Dim; N]) -> Result<Self, Error> {
-        let (len, pass) = (Self::len_of(&dims)?, enter()?);
-        let lease = Lease::new(device, &pass)?;
-        let memory = Memory::allocate(device, &pass, T::TYPE, len).map_err(|failure| {
+        let len = Self::checked_len(&dims)?;
+        let _entered = enter()?;
+        let lease = Lease::new(device.0)?;
+        let memory = Memory::allocate(device.0, T::TYPE, len).map_err(|failure| {
             let bytes = len as u64 * size_of::<T>() as u64;
             failure.about(&format!("cannot allocate {bytes} bytes on {device}"))
         })?;
-        Ok(Self::assemble(memory, dims, true, lease))
-    }
-
-    fn assemble(memory: Memory, dims: [Dim; N], is_owned: bool, lease: Lease) -> Self {
-        Self {
+        Ok(Self {
             memory,
             dims,
-            is_owned,
+            is_owned: true,
             lease,
             elements: PhantomData,
-        }
+        })
     }
 
     /// Validates a layout, and gives the length of its footprint.
-    fn len_of(dims: &[Dim; N]) -> Result<i32, Error> {
+    fn checked_len(dims: &[Dim; N]) -> Result<i32, Error> {
         let len = footprint(dims, size_of::<T>())?.len;
         check_disjoint(dims)?;
         if let Some(d) = dims.iter().position(|dim| dim.stride < 0) {
@@ -188,35 +217,37 @@ impl<T: Element, const N: usize> DeviceBuffer<T, N> {
     }
 
     /// Whether host memory with the layout `dims` is, byte for byte, what the device holds.
-    fn is_image_of(&self, dims: &[Dim; N]) -> bool {
+    fn has_same_bytes_as(&self, dims: &[Dim; N]) -> bool {
         let same = |(a, b): (&Dim, &Dim)| a.extent == b.extent && a.stride == b.stride;
         is_dense(dims) && self.dims.iter().zip(dims).all(same)
     }
 
-    /// `host` is the start of a whole footprint.
-    fn upload_all(&mut self, host: *const T) -> Result<(), Error> {
-        // SAFETY: both callers pass readable memory of this layout, and `self` is in no call.
+    /// # Safety
+    /// `host` is the start of readable memory with this buffer's whole footprint.
+    unsafe fn upload_footprint(&mut self, host: *const T) -> Result<(), Error> {
+        // SAFETY: `host` has as many elements as the memory, and `&mut self` is in no call.
         self.transfer("upload to", || unsafe { self.memory.upload(host.cast()) })
     }
 
-    /// `host` is the start of a whole footprint, which is ours to write.
-    fn download_all(&self, host: *mut T) -> Result<(), Error> {
+    /// # Safety
+    /// `host` is the start of initialised, writable memory with this buffer's whole footprint.
+    unsafe fn download_footprint(&self, host: *mut T) -> Result<(), Error> {
         let host = host.cast();
-        // SAFETY: both callers pass such memory, and only for `bool` is any byte invalid.
+        // SAFETY: `host` has room, and only for `bool` is any byte invalid, which is mended below.
         let result = self.transfer("download from", || unsafe { self.memory.download(host) });
         if T::TYPE == ElementType::Bool {
-            // SAFETY: as above.
-            unsafe { mend_bools(host, Self::len_of(&self.dims)? as usize) };
+            // SAFETY: the footprint is initialised and writable, and a `bool` is one byte.
+            unsafe { mend_bools(host, Footprint::of(&self.dims).len) };
         }
         result
     }
 
     fn transfer(&self, verb: &str, copy: impl FnOnce() -> i32) -> Result<(), Error> {
-        let (device, pass) = (self.device(), enter()?);
-        device.run(&pass, copy).map_err(|failure| {
+        let _entered = enter()?;
+        self.lease.back_end().run(copy).map_err(|failure| {
             // A part of the copy may be queued, and the host memory is only borrowed.
-            _ = self.lease.sync(&pass);
-            failure.about(&format!("cannot {verb} {device}"))
+            _ = self.lease.sync();
+            failure.about(&format!("cannot {verb} {}", self.device()))
         })
     }
 }
@@ -224,17 +255,18 @@ impl<T: Element, const N: usize> DeviceBuffer<T, N> {
 impl<T: Element, const N: usize> Drop for DeviceBuffer<T, N> {
     fn drop(&mut self) {
         // While the process exits, the driver may be gone.
-        let Some(pass) = gate::DEVICES.try_enter() else {
+        let Some(_entered) = try_enter() else {
             return;
         };
-        // SAFETY: the memory is this buffer's, and the lease is still held.
-        _ = self.device().run(&pass, || unsafe {
-            match self.is_owned {
-                true => self.memory.free(),
-                false => self.memory.detach(),
+        // SAFETY: the lease keeps the memory alive, and nothing uses it after this.
+        _ = self.lease.back_end().run(|| unsafe {
+            if self.is_owned {
+                self.memory.free()
+            } else {
+                self.memory.detach()
             }
         });
-        self.lease.trim(&pass);
+        self.lease.free_idle_memory();
     }
 }
 

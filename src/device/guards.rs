@@ -1,188 +1,258 @@
-//! Stands between the runtime and a back end's allocations and copies. Pipelines make those for
-//! their intermediates too, where no check on arguments reaches.
-//!
-//! A back end aborts on an empty buffer, and makes one transfer of each run between two gaps.
+//! Puts the workarounds between the runtime and each back end, by patching the back end's table.
+//! Pipelines use that table for their intermediates too, where no check on arguments reaches.
 
 use std::ffi::{c_int, c_void};
-use std::slice;
 use std::sync::OnceLock;
 
-use super::back_ends::{BackEnd, COUNT};
-use super::vulkan;
-use crate::buffer::Footprint;
-use crate::buffer::describe::{from_raw, to_raw};
-use crate::runtime::{halide_buffer_t, halide_device_interface_t, halide_dimension_t};
-use crate::{Dim, Status};
+use super::back_ends::BackEnd;
+use super::table::{Api, DEVICE_DIRTY, HOST_DIRTY, Interface, Operations, as_flat, is_empty};
+use super::workarounds::{
+    embedded_buffers, empty_buffers, gaps, metal_waits, vulkan_crops, webgpu_copies,
+};
+use crate::Status;
+use crate::runtime::halide_buffer_t;
 
-type Buffer = *mut halide_buffer_t;
-type Operation = unsafe extern "C" fn(*mut c_void, Buffer) -> c_int;
-type Interface = *const halide_device_interface_t;
-
-/// `halide_device_interface_impl_t`. No header declares it, but it is the same from 14 to 21.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub(super) struct Operations {
-    use_and_release_module: [usize; 2],
-    malloc: Operation,
-    pub free: Operation,
-    sync_and_release: [usize; 2],
-    copy_to_host: Operation,
-    copy_to_device: Operation,
-    malloc_and_free_with_host: [usize; 2],
-    buffer_copy: unsafe extern "C" fn(*mut c_void, Buffer, Interface, Buffer) -> c_int,
-    pub crop: unsafe extern "C" fn(*mut c_void, *const halide_buffer_t, Buffer) -> c_int,
-    slice: usize,
-    pub release_crop: Operation,
+/// A patched table.
+///
+/// Each method takes the place of the operation of that name, and needs the same of its caller: a
+/// user context, and valid descriptors that suit the operation.
+struct Guard {
+    api: Api,
+    has_textures: bool,
+    /// The table as it was.
+    stock: Operations,
 }
 
-/// The slot of OpenCL's textures, after those of the back ends.
-const IMAGES: usize = COUNT;
+/// The slot of OpenCL's second table, for textures. A back end's own is its [`Api`].
+const TEXTURES: usize = Api::COUNT;
 
-/// What the guards replaced.
-static STOCK: [OnceLock<Operations>; COUNT + 1] = [const { OnceLock::new() }; COUNT + 1];
+static GUARDS: [OnceLock<Guard>; Api::COUNT + 1] = [const { OnceLock::new() }; Api::COUNT + 1];
 
 /// Guards a back end that none of our calls is using, unless that has happened.
 pub(super) fn install(back_end: &BackEnd) {
-    let guards: [unsafe fn(*mut Operations); COUNT] = [
-        guard::<0>, guard::<1>, guard::<2>, guard::<3>, guard::<4>, guard::<5>,
-    ];
-    let operations = |interface: Interface| {
-        // SAFETY: the interface is one of the runtime's statics.
-        unsafe { (*interface).impl_.cast::<Operations>().cast_mut() }
-    };
-    let own = operations((back_end.interface)());
-    // SAFETY: each table is a writable static of the runtime's, and its slot is its own.
+    let (api, interface) = (back_end.api, (back_end.interface)());
+    // SAFETY: the interfaces are the runtime's, and each gets a slot of its own.
     unsafe {
-        guards[back_end.slot](own);
-        if let Some(images) = back_end.images {
-            guard::<IMAGES>(operations(images()));
+        match api {
+            Api::OpenCl => patch::<{ Api::OpenCl as usize }>(api, interface),
+            Api::Vulkan => patch::<{ Api::Vulkan as usize }>(api, interface),
+            Api::Cuda => patch::<{ Api::Cuda as usize }>(api, interface),
+            Api::Metal => patch::<{ Api::Metal as usize }>(api, interface),
+            Api::D3d12 => patch::<{ Api::D3d12 as usize }>(api, interface),
+            Api::WebGpu => patch::<{ Api::WebGpu as usize }>(api, interface),
         }
-        if back_end.vulkan.is_some() {
-            vulkan::crops::guard(own);
+        if let Some(texture_interface) = back_end.texture_interface {
+            patch::<TEXTURES>(api, texture_interface());
         }
     }
 }
 
-/// Says that the gaps in `buffer`'s host memory may be copied too, and that no stride is negative.
+/// An operation is not told whose table it is in, so each `SLOT` gets functions of its own.
 ///
-/// The mark is the descriptor's own address, so that a crop does not inherit it.
-pub(crate) fn allow_flat_copies(buffer: &mut halide_buffer_t) {
-    buffer.padding = std::ptr::from_mut(buffer).cast();
-}
-
 /// # Safety
-/// `table` is valid for writes, and the only one ever given for `SLOT`.
-unsafe fn guard<const SLOT: usize>(table: *mut Operations) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        if STOCK[SLOT].set(*table).is_ok() {
-            (*table).malloc = malloc::<SLOT>;
-            (*table).copy_to_host = copy::<SLOT, true>;
-            (*table).copy_to_device = copy::<SLOT, false>;
-            (*table).buffer_copy = buffer_copy::<SLOT>;
-        }
+/// `interface` is one of the runtime's, no call is using it, and no other is given this `SLOT`.
+unsafe fn patch<const SLOT: usize>(api: Api, interface: Interface) {
+    // SAFETY: the table is a writable static that starts with `Operations`, and nobody reads it.
+    let table = unsafe { &mut *(*interface).impl_.cast::<Operations>().cast_mut() };
+    let guard = Guard {
+        api,
+        has_textures: SLOT == TEXTURES,
+        stock: *table,
+    };
+    if GUARDS[SLOT].set(guard).is_err() {
+        return;
     }
+    macro_rules! forward {
+        ($operation:ident($($argument:ident: $type:ty),*)) => {
+            unsafe extern "C" fn $operation<const SLOT: usize>(
+                context: *mut c_void,
+                $($argument: $type),*
+            ) -> c_int {
+                match GUARDS[SLOT].get() {
+                    // SAFETY: the runtime passes what the replaced operation needs.
+                    Some(guard) => unsafe { guard.$operation(context, $($argument),*) },
+                    None => Status::InternalError as c_int,
+                }
+            }
+            table.$operation = $operation::<SLOT>;
+        };
+    }
+    forward!(malloc(buffer: *mut halide_buffer_t));
+    forward!(free(buffer: *mut halide_buffer_t));
+    forward!(sync(buffer: *mut halide_buffer_t));
+    forward!(copy_to_host(buffer: *mut halide_buffer_t));
+    forward!(copy_to_device(buffer: *mut halide_buffer_t));
+    forward!(buffer_copy(from: *mut halide_buffer_t, to_api: Interface, to: *mut halide_buffer_t));
+    forward!(crop(whole: *const halide_buffer_t, part: *mut halide_buffer_t));
+    forward!(release_crop(buffer: *mut halide_buffer_t));
 }
 
-// Each guard is called by the runtime with valid descriptors, after its slot was filled.
-
-unsafe extern "C" fn malloc<const SLOT: usize>(context: *mut c_void, buffer: Buffer) -> c_int {
-    let Some(stock) = STOCK[SLOT].get() else {
-        return Status::InternalError as c_int;
-    };
-    // SAFETY: see above. The stand-in differs only in having one element.
-    unsafe {
-        if !is_empty(buffer) {
-            return (stock.malloc)(context, buffer);
+/// Returns from the enclosing function unless the code is 0.
+macro_rules! check {
+    ($code:expr) => {
+        match $code {
+            0 => {}
+            code => return code,
         }
-        let mut ones = vec![to_raw(Dim::new(0, 1, 1)); dims(buffer).len()];
-        reshaped(buffer, &mut ones, |buffer| (stock.malloc)(context, buffer))
-    }
+    };
 }
 
-unsafe extern "C" fn copy<const SLOT: usize, const TO_HOST: bool>(
-    context: *mut c_void,
-    buffer: Buffer,
-) -> c_int {
-    let copy = match STOCK[SLOT].get() {
-        Some(stock) if TO_HOST => stock.copy_to_host,
-        Some(stock) => stock.copy_to_device,
-        None => return Status::InternalError as c_int,
-    };
-    // SAFETY: see above. Host and device have one layout, so a flat copy of its footprint moves
-    // the elements, and gaps that the mark allows.
-    unsafe {
-        if is_empty(buffer) {
-            return 0;
-        }
-        if (*buffer).host.is_null() {
-            return Status::HostIsNull as c_int;
-        }
-        if SLOT != IMAGES && (*buffer).padding == buffer.cast() {
-            let layout: Vec<_> = dims(buffer).iter().copied().map(from_raw).collect();
-            if let Ok(len) = i32::try_from(Footprint::of(&layout).len) {
-                let flat = &mut [to_raw(Dim::new(0, len, 1))];
-                return reshaped(buffer, flat, |buffer| copy(context, buffer));
+impl Guard {
+    unsafe fn malloc(&self, context: *mut c_void, buffer: *mut halide_buffer_t) -> c_int {
+        // SAFETY: the arguments are valid for the stock `malloc`.
+        unsafe {
+            // Pipelines also ask for buffers that have their memory, or have wrapped another's.
+            let is_new = (*buffer).device == 0;
+            check!(empty_buffers::allocate_or_free(
+                self.stock.malloc,
+                context,
+                buffer
+            ));
+            if is_new {
+                embedded_buffers::note_allocated(self.api, (*buffer).device);
             }
         }
-        copy(context, buffer)
+        0
     }
-}
 
-unsafe extern "C" fn buffer_copy<const SLOT: usize>(
-    context: *mut c_void,
-    from: Buffer,
-    interface: Interface,
-    to: Buffer,
-) -> c_int {
-    // SAFETY: see above.
-    unsafe {
-        match STOCK[SLOT].get() {
-            _ if is_empty(from) || is_empty(to) => 0,
-            Some(stock) => (stock.buffer_copy)(context, from, interface, to),
-            None => Status::InternalError as c_int,
+    unsafe fn free(&self, context: *mut c_void, buffer: *mut halide_buffer_t) -> c_int {
+        // SAFETY: the arguments are valid for the stock `free`.
+        unsafe {
+            embedded_buffers::note_freed(self.api, (*buffer).device);
+            if self.api == Api::Vulkan {
+                if let Some(code) = vulkan_crops::free(&self.stock, context, buffer) {
+                    return code;
+                }
+            }
+            empty_buffers::allocate_or_free(self.stock.free, context, buffer)
+        }
+    }
+
+    unsafe fn sync(&self, context: *mut c_void, buffer: *mut halide_buffer_t) -> c_int {
+        // SAFETY: the arguments are valid for the stock `sync`.
+        unsafe {
+            check!(metal_waits::wait_first(self.api, &self.stock, context));
+            (self.stock.sync)(context, buffer)
+        }
+    }
+
+    unsafe fn copy_to_host(&self, context: *mut c_void, buffer: *mut halide_buffer_t) -> c_int {
+        // SAFETY: the arguments are valid for the stock `copy_to_host`, and `transfer` passes on a
+        // descriptor of the same memory that is not empty and has a host pointer.
+        unsafe {
+            self.transfer(context, buffer, |buffer| {
+                if webgpu_copies::is_needed(self.api, buffer, buffer) {
+                    return webgpu_copies::download(&self.stock, context, buffer, buffer);
+                }
+                (self.stock.copy_to_host)(context, buffer)
+            })
+        }
+    }
+
+    unsafe fn copy_to_device(&self, context: *mut c_void, buffer: *mut halide_buffer_t) -> c_int {
+        // SAFETY: the arguments are valid for the stock `copy_to_device`, and `transfer` passes on
+        // a descriptor of the same memory that is not empty and has a host pointer.
+        unsafe {
+            self.transfer(context, buffer, |buffer| {
+                if webgpu_copies::is_needed(self.api, buffer, buffer) {
+                    return webgpu_copies::upload(&self.stock, context, buffer, buffer);
+                }
+                (self.stock.copy_to_device)(context, buffer)
+            })
+        }
+    }
+
+    /// What the two directions of a copy have in common.
+    unsafe fn transfer(
+        &self,
+        context: *mut c_void,
+        buffer: *mut halide_buffer_t,
+        copy: impl FnOnce(*mut halide_buffer_t) -> c_int,
+    ) -> c_int {
+        // SAFETY: `buffer` is valid. Host and device have one layout, so a flat copy of the
+        // footprint moves every element, and only gaps that `gaps` allows.
+        unsafe {
+            if is_empty(buffer) {
+                return 0;
+            }
+            if (*buffer).host.is_null() {
+                return Status::HostIsNull as c_int;
+            }
+            check!(metal_waits::wait_first(self.api, &self.stock, context));
+            match gaps::flat_len(buffer) {
+                Some(len) if !self.has_textures => as_flat(buffer, len, copy),
+                _ => copy(buffer),
+            }
+        }
+    }
+
+    unsafe fn buffer_copy(
+        &self,
+        context: *mut c_void,
+        from: *mut halide_buffer_t,
+        to_api: Interface,
+        to: *mut halide_buffer_t,
+    ) -> c_int {
+        // SAFETY: the arguments are valid for the stock `buffer_copy`. The runtime asks a back end
+        // to copy to the host only from its own device memory, and checks `to` for a host pointer.
+        unsafe {
+            if is_empty(from) || is_empty(to) {
+                return 0;
+            }
+            check!(metal_waits::wait_first(self.api, &self.stock, context));
+            if to_api.is_null() {
+                if webgpu_copies::is_needed(self.api, to, from) {
+                    return webgpu_copies::download(&self.stock, context, to, from);
+                }
+            } else if is_read_on_host(from, to_api) && webgpu_copies::is_needed(self.api, from, to)
+            {
+                return webgpu_copies::upload(&self.stock, context, from, to);
+            }
+            (self.stock.buffer_copy)(context, from, to_api, to)
+        }
+    }
+
+    unsafe fn crop(
+        &self,
+        context: *mut c_void,
+        whole: *const halide_buffer_t,
+        part: *mut halide_buffer_t,
+    ) -> c_int {
+        // SAFETY: the arguments are valid for the stock `crop`.
+        unsafe {
+            if self.api == Api::Vulkan {
+                check!(vulkan_crops::add_extra_crop(
+                    &self.stock,
+                    context,
+                    whole,
+                    part
+                ));
+            }
+            (self.stock.crop)(context, whole, part)
+        }
+    }
+
+    unsafe fn release_crop(&self, context: *mut c_void, buffer: *mut halide_buffer_t) -> c_int {
+        // SAFETY: the arguments are valid for the stock `release_crop`.
+        unsafe {
+            if self.api == Api::Vulkan {
+                // The crop may have been cropped in turn. Its own release is the one that counts.
+                _ = vulkan_crops::release_extra_crop(&self.stock, context, buffer);
+            }
+            (self.stock.release_crop)(context, buffer)
         }
     }
 }
 
-/// Runs `operation` on a copy of `buffer` with other `dims`, and keeps the memory that it gets.
-/// The original's shape may be being read by the pipeline's other threads.
+/// Whether a copy to the back end `to_api` takes the elements of `from` from its host memory.
 ///
 /// # Safety
-/// `buffer` is valid.
-unsafe fn reshaped(
-    buffer: Buffer,
-    dims: &mut [halide_dimension_t],
-    operation: impl FnOnce(Buffer) -> c_int,
-) -> c_int {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let mut other = buffer.read();
-        (other.dimensions, other.dim) = (dims.len() as i32, dims.as_mut_ptr());
-        let code = operation(&raw mut other);
-        if (*buffer).device != other.device {
-            (*buffer).device = other.device;
-            (*buffer).device_interface = other.device_interface;
-        }
-        code
+/// `from` is valid.
+unsafe fn is_read_on_host(from: *const halide_buffer_t, to_api: Interface) -> bool {
+    // SAFETY: `from` is valid.
+    let from = unsafe { from.read() };
+    if from.host.is_null() || from.flags & DEVICE_DIRTY != 0 {
+        return false;
     }
-}
-
-/// # Safety
-/// `buffer` and its dimensions are valid for `'a`.
-pub(super) unsafe fn dims<'a>(buffer: Buffer) -> &'a [halide_dimension_t] {
-    // SAFETY: the caller's promise. With no dimensions the pointer may be null.
-    unsafe {
-        match (*buffer).dimensions {
-            ..=0 => &[],
-            rank => slice::from_raw_parts((*buffer).dim, rank as usize),
-        }
-    }
-}
-
-/// # Safety
-/// `buffer` is valid.
-unsafe fn is_empty(buffer: Buffer) -> bool {
-    // SAFETY: the caller's promise.
-    unsafe { dims(buffer) }.iter().any(|dim| dim.extent <= 0)
+    from.device_interface != to_api || from.flags & HOST_DIRTY != 0
 }

@@ -4,18 +4,13 @@ use std::ffi::c_int;
 use std::sync::Mutex;
 use std::{ptr, slice};
 
-use super::{Device, guards};
+use super::back_ends::BackEnd;
+pub(crate) use super::table::HOST_DIRTY;
+use super::table::{DEVICE_DIRTY, Interface, layout};
 use crate::buffer::describe::{host_buffer, to_raw};
-use crate::hooks::gate::Pass;
 use crate::hooks::{Failure, lock};
-use crate::runtime::{
-    halide_buffer_flag_device_dirty, halide_buffer_flag_host_dirty, halide_buffer_t,
-    halide_device_interface_t, halide_dimension_t,
-};
+use crate::runtime::halide_buffer_t;
 use crate::{Dim, ElementType, Error, Status};
-
-pub(crate) const HOST_DIRTY: u64 = halide_buffer_flag_host_dirty as u64;
-pub(crate) const DEVICE_DIRTY: u64 = halide_buffer_flag_device_dirty as u64;
 
 /// Calls an entry of a `halide_device_interface_t`, which takes a user context first.
 macro_rules! operate {
@@ -29,30 +24,29 @@ macro_rules! operate {
 
 /// An allocation that someone else keeps alive and frees.
 ///
-/// Its unsafe methods need it to be alive, and to run as one of our calls.
+/// Each unsafe method needs the allocation to be alive, and to be called within [`BackEnd::run`].
 #[derive(Clone, Copy)]
 pub(crate) struct Memory {
     handle: u64,
-    interface: *const halide_device_interface_t,
+    interface: Interface,
     element: ElementType,
     len: i32,
 }
 
 // SAFETY: the interface is a static, and the runtime takes a handle on any thread.
 unsafe impl Send for Memory {}
-// SAFETY: likewise, and it locks its context for each operation.
+// SAFETY: nothing here changes, and the runtime locks its context for each operation.
 unsafe impl Sync for Memory {}
 
 impl Memory {
     /// Room for `len` uninitialised elements.
     pub(super) fn allocate(
-        device: Device,
-        pass: &Pass,
+        back_end: &BackEnd,
         element: ElementType,
         len: i32,
     ) -> Result<Self, Failure> {
         // SAFETY: the descriptor is valid, and has no device memory yet.
-        Self::make(device, pass, element, len, |buffer, interface| unsafe {
+        Self::attach_with(back_end, element, len, |buffer, interface| unsafe {
             operate!(interface, device_malloc, buffer, interface)
         })
     }
@@ -60,29 +54,27 @@ impl Memory {
     /// # Safety
     /// `native` is the back end's handle to at least `len` elements.
     pub(super) unsafe fn wrap(
-        device: Device,
-        pass: &Pass,
+        back_end: &BackEnd,
         element: ElementType,
         len: i32,
         native: u64,
     ) -> Result<Self, Failure> {
-        // SAFETY: the caller's promise, and the descriptor has no device memory yet.
-        Self::make(device, pass, element, len, |buffer, interface| unsafe {
+        // SAFETY: the handle covers the descriptor, which has no device memory yet.
+        Self::attach_with(back_end, element, len, |buffer, interface| unsafe {
             operate!(interface, wrap_native, buffer, native, interface)
         })
     }
 
-    fn make(
-        device: Device,
-        pass: &Pass,
+    fn attach_with(
+        back_end: &BackEnd,
         element: ElementType,
         len: i32,
-        attach: impl FnOnce(*mut halide_buffer_t, *const halide_device_interface_t) -> c_int,
+        attach: impl FnOnce(*mut halide_buffer_t, Interface) -> c_int,
     ) -> Result<Self, Failure> {
         let mut dim = to_raw(Dim::new(0, len, 1));
         let mut buffer = host_buffer(ptr::null_mut(), element, 1);
         buffer.dim = &raw mut dim;
-        device.run(pass, || attach(&raw mut buffer, device.interface()))?;
+        back_end.run(|| attach(&raw mut buffer, (back_end.interface)()))?;
         Ok(Self {
             handle: buffer.device,
             interface: buffer.device_interface,
@@ -99,6 +91,7 @@ impl Memory {
         buffer.flags = DEVICE_DIRTY;
     }
 
+    /// Lends `work` a descriptor of all the elements in a row.
     pub(super) fn describe<R>(
         self,
         host: *mut u8,
@@ -115,7 +108,7 @@ impl Memory {
     /// # Safety
     /// `host` has as many readable elements, and no call is using the memory.
     pub(super) unsafe fn upload(self, host: *const u8) -> c_int {
-        // SAFETY: the caller's promise. An upload does not write to the host.
+        // SAFETY: both sides hold `len` elements, and an upload does not write to the host.
         self.describe(host.cast_mut(), HOST_DIRTY, |buffer| unsafe {
             operate!(self.interface, copy_to_device, buffer, self.interface)
         })
@@ -124,12 +117,13 @@ impl Memory {
     /// # Safety
     /// `host` has room for as many elements. They may end up as any bytes.
     pub(super) unsafe fn download(self, host: *mut u8) -> c_int {
-        // SAFETY: the caller's promise.
+        // SAFETY: both sides hold `len` elements, and the host's may be written.
         self.describe(host, DEVICE_DIRTY, |buffer| unsafe { copy_to_host(buffer) })
     }
 
+    /// Waits for the whole device, which the runtime does only by way of some buffer.
     pub(super) unsafe fn sync(self) -> c_int {
-        // SAFETY: the caller's promise.
+        // SAFETY: the descriptor is of live memory.
         self.describe(ptr::null_mut(), 0, |buffer| unsafe {
             operate!(self.interface, device_sync, buffer)
         })
@@ -138,14 +132,14 @@ impl Memory {
     /// # Safety
     /// It is from [`allocate`](Self::allocate), and is not used again.
     pub(super) unsafe fn free(self) -> c_int {
-        // SAFETY: the caller's promise.
+        // SAFETY: the memory is live, and nobody uses it again.
         self.describe(ptr::null_mut(), 0, |buffer| unsafe { free(buffer) })
     }
 
     /// # Safety
     /// It is from [`wrap`](Self::wrap), and is not used again.
     pub(super) unsafe fn detach(self) -> c_int {
-        // SAFETY: the caller's promise.
+        // SAFETY: the memory was wrapped, and nobody uses this wrapper again.
         self.describe(ptr::null_mut(), 0, |buffer| unsafe {
             operate!(self.interface, detach_native, buffer)
         })
@@ -154,7 +148,7 @@ impl Memory {
     /// # Safety
     /// As for [`free`](Self::free), and it is the last memory on its device.
     pub(super) unsafe fn release_with_device(self) -> c_int {
-        // SAFETY: the caller's promise.
+        // SAFETY: the memory is live, and no other handle outlasts the context.
         unsafe {
             let code = self.free();
             if let Some(release) = (*self.interface).device_release {
@@ -170,7 +164,7 @@ impl Memory {
 /// # Safety
 /// `buffer` is valid, and its host memory may then be written.
 pub(crate) unsafe fn copy_to_host(buffer: *mut halide_buffer_t) -> c_int {
-    // SAFETY: the caller's promise.
+    // SAFETY: `buffer` is valid and may be written. With device memory it has an interface.
     unsafe {
         match (*buffer).device {
             0 => 0,
@@ -187,15 +181,16 @@ pub(crate) unsafe fn fetch(buffer: *mut halide_buffer_t) -> Result<(), Error> {
     /// Keeps a second thread from seeing clean flags before the `bool`s are mended.
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = lock(&ONE_AT_A_TIME);
-    // SAFETY: the caller's promise.
+    // SAFETY: `buffer` is valid, and its elements are ours to write if the device has newer ones.
     unsafe {
-        let gives_bools = (*buffer).flags & DEVICE_DIRTY != 0 && (*buffer).type_.bits == 1;
+        let downloads_bools =
+            (*buffer).flags & DEVICE_DIRTY != 0 && (*buffer).type_.bits == ElementType::Bool.bits();
         let code = copy_to_host(buffer);
         if code != 0 {
             return Err(Error::with_code(code, "cannot download an input"));
         }
-        if gives_bools {
-            mend_each_bool((*buffer).host, guards::dims(buffer));
+        if downloads_bools {
+            mend_each_bool((*buffer).host, &layout(buffer));
         }
     }
     Ok(())
@@ -212,17 +207,17 @@ pub(crate) unsafe fn after_host_write(
     buffer: *mut halide_buffer_t,
     is_whole: bool,
 ) -> Result<(), Error> {
-    // SAFETY: the caller's promise, and a buffer with device memory has an interface.
+    // SAFETY: `buffer` is valid, and is uploaded only if all of it is in memory.
     let code = unsafe {
         if (*buffer).device == 0 {
             return Ok(());
         }
         (*buffer).flags |= HOST_DIRTY;
-        let interface = (*buffer).device_interface;
-        match is_whole {
-            true => operate!(interface, copy_to_device, buffer, interface),
-            false => 0,
+        if !is_whole {
+            return Ok(());
         }
+        let interface = (*buffer).device_interface;
+        operate!(interface, copy_to_device, buffer, interface)
     };
     match code {
         0 => Ok(()),
@@ -234,8 +229,8 @@ pub(crate) unsafe fn after_host_write(
 ///
 /// # Safety
 /// The layout's elements at `host` are ours to write.
-unsafe fn mend_each_bool(host: *mut u8, dims: &[halide_dimension_t]) {
-    // SAFETY: the caller's promise, for one element or for a slice of the layout.
+unsafe fn mend_each_bool(host: *mut u8, dims: &[Dim]) {
+    // SAFETY: each call is for one element or one slice of the layout, which is ours to write.
     unsafe {
         let Some((outer, inner)) = dims.split_last() else {
             return mend_bools(host, 1);
@@ -251,7 +246,7 @@ unsafe fn mend_each_bool(host: *mut u8, dims: &[halide_dimension_t]) {
 /// # Safety
 /// `buffer` is valid, and owns that memory.
 pub(crate) unsafe fn free(buffer: *mut halide_buffer_t) -> c_int {
-    // SAFETY: the caller's promise.
+    // SAFETY: `buffer` is valid, and owns its device memory.
     unsafe {
         // With both flags set the runtime would free nothing.
         (*buffer).flags = 0;
@@ -267,7 +262,7 @@ pub(crate) unsafe fn free(buffer: *mut halide_buffer_t) -> c_int {
 /// # Safety
 /// `len` initialised bytes at `bytes` are ours to write.
 pub(crate) unsafe fn mend_bools(bytes: *mut u8, len: usize) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the bytes are initialised, and ours to write.
     for byte in unsafe { slice::from_raw_parts_mut(bytes, len) } {
         *byte &= 1;
     }

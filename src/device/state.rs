@@ -1,30 +1,27 @@
-//! Opens each back end once, and knows who is using it.
+//! Opens each back end once, knows who is using it, and releases it.
+//!
+//! Whatever here may call a driver needs its caller to hold what [`enter`] returns.
 
 use std::ptr;
 use std::sync::Mutex;
 
-use super::back_ends::COUNT;
+use super::back_ends::BackEnd;
+use super::guards;
 use super::memory::Memory;
-use super::{Device, guards};
-use crate::hooks::gate::{self, Pass};
-use crate::hooks::{self, Failure, lock};
+use super::table::Api;
+use super::workarounds::{
+    d3d12_sync, embedded_buffers, vulkan_alignment, vulkan_blocks, vulkan_loader, vulkan_no_driver,
+};
+use crate::hooks::{Failure, gate, lock};
 use crate::{ElementType, Error, Status};
 
-/// One lock for all: the runtime loads libraries and sets hooks with none of its own.
-static STATES: Mutex<[State; COUNT]> = Mutex::new([const { State::NEW }; COUNT]);
+/// One lock for all back ends: the runtime loads libraries and sets hooks with none of its own.
+static STATES: Mutex<[State; Api::COUNT]> = Mutex::new([const { State::NEW }; Api::COUNT]);
 
 struct State {
     phase: Phase,
     leases: usize,
     leases_ever: u64,
-}
-
-enum Phase {
-    Closed,
-    /// With the allocation that proved it. The runtime waits for a device only through a buffer.
-    Open(Device, Memory),
-    /// A failed start leaves function tables half filled, and a second one crashes on them.
-    Failed(Error),
 }
 
 impl State {
@@ -35,135 +32,198 @@ impl State {
     };
 }
 
-/// Keeps the process from tearing the drivers down, for as long as the pass lives.
-pub(crate) fn enter() -> Result<Pass, Error> {
-    (gate::DEVICES.enter()).map_err(|failure| failure.about("cannot use a GPU"))
+enum Phase {
+    Closed,
+    Open(OpenDevice),
+    /// For good: a failed start leaves function tables half filled, and a second crashes on them.
+    Failed(Error),
 }
 
-/// Keeps a device open.
-pub(crate) struct Lease {
-    device: Device,
-    anchor: Memory,
+#[derive(Clone, Copy)]
+struct OpenDevice {
+    back_end: &'static BackEnd,
+    /// One word, whose allocation showed that the device works. It lives until the device is
+    /// released, because the runtime waits for a device only by way of a buffer.
+    probe: Memory,
 }
+
+impl OpenDevice {
+    /// # Safety
+    /// The device has not been released.
+    unsafe fn sync(self) -> Result<(), Failure> {
+        // SAFETY: the probe lives as long as the device is open, and is one word.
+        self.back_end.run(|| unsafe {
+            if d3d12_sync::is_needed(self.back_end.api) {
+                d3d12_sync::sync(|word| self.probe.download(word))
+            } else {
+                self.probe.sync()
+            }
+        })
+    }
+}
+
+/// Keeps the process from tearing the drivers down.
+pub(crate) type Entered = gate::Pass;
+
+pub(crate) fn enter() -> Result<Entered, Error> {
+    let entered = gate::DEVICES.enter();
+    entered.map_err(|failure| failure.about("cannot use a GPU"))
+}
+
+/// `None` while the process exits.
+pub(super) fn try_enter() -> Option<Entered> {
+    gate::DEVICES.try_enter()
+}
+
+/// Keeps a device from being released.
+pub(super) struct Lease(OpenDevice);
 
 impl Lease {
-    pub fn new(device: Device, pass: &Pass) -> Result<Self, Error> {
-        let state = &mut lock(&STATES)[device.0.slot];
-        let anchor = match &state.phase {
-            Phase::Open(_, anchor) => *anchor,
+    /// Opens the device, unless it is open.
+    pub fn new(back_end: &'static BackEnd) -> Result<Self, Error> {
+        let state = &mut lock(&STATES)[back_end.api as usize];
+        let device = match &state.phase {
+            Phase::Open(device) => *device,
             Phase::Failed(error) => return Err(error.clone()),
-            Phase::Closed => open(device, pass)
-                .inspect(|&anchor| state.phase = Phase::Open(device, anchor))
-                .inspect_err(|error| state.phase = Phase::Failed(error.clone()))?,
+            Phase::Closed => match open(back_end) {
+                Ok(device) => device,
+                Err(error) => {
+                    state.phase = Phase::Failed(error.clone());
+                    return Err(error);
+                }
+            },
         };
+        state.phase = Phase::Open(device);
         state.leases += 1;
         state.leases_ever += 1;
-        // Exit handlers run newest first, and drivers keep adding theirs as they warm up.
+        // Exit handlers run newest first, and drivers keep adding theirs as they warm up. So ours
+        // is added again and again, ever more rarely.
         if state.leases_ever.is_power_of_two() {
             gate::atexit(finish_before_exit);
         }
-        Ok(Self { device, anchor })
+        Ok(Self(device))
     }
 
-    pub fn device(&self) -> Device {
-        self.device
+    pub fn back_end(&self) -> &'static BackEnd {
+        self.0.back_end
     }
 
-    pub fn sync(&self, pass: &Pass) -> Result<(), Error> {
-        // SAFETY: the anchor lives while any lease does.
-        let synced = self.device.run(pass, || unsafe { self.anchor.sync() });
-        synced.map_err(|failure| failure.about(&format!("cannot wait for {}", self.device)))
+    pub fn sync(&self) -> Result<(), Error> {
+        // SAFETY: a device is not released while it has a lease.
+        let synced = unsafe { self.0.sync() };
+        let name = self.back_end().name;
+        synced.map_err(|failure| failure.about(&format!("cannot wait for {name}")))
     }
 
-    /// To be called after memory was freed.
-    pub fn trim(&self, pass: &Pass) {
-        if let Some(vulkan) = self.device.0.vulkan {
+    /// To be called after memory was freed, which the back end may only have set aside.
+    pub fn free_idle_memory(&self) {
+        let Some(vulkan) = &self.back_end().vulkan else {
+            return;
+        };
+        if vulkan_blocks::end_call() {
+            // SAFETY: the device is open. It takes the context's lock, and frees no block in use.
+            let free = || unsafe { (vulkan.free_idle_blocks)(ptr::null_mut()) };
             // Memory that is not given back now is still there to be reused.
-            _ = self.device.run(pass, || vulkan.trim());
+            _ = self.back_end().run(free);
         }
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        lock(&STATES)[self.device.0.slot].leases -= 1;
+        lock(&STATES)[self.back_end().api as usize].leases -= 1;
     }
 }
 
-impl Device {
-    /// Runs the runtime's code with its errors captured.
-    pub(super) fn run(self, _: &Pass, c_code: impl FnOnce() -> i32) -> Result<(), Failure> {
-        hooks::run(self.0.runtime, 0, c_code)
-    }
-}
-
-fn open(device: Device, pass: &Pass) -> Result<Memory, Error> {
-    let back_end = device.0;
-    let unusable = |code, why: &str| {
-        let message = format!(
-            "{device} is not usable: {why}. It needs {}.",
-            back_end.needs
-        );
-        Error::with_code(code, message)
+/// The caller holds the lock of [`STATES`].
+fn open(back_end: &'static BackEnd) -> Result<OpenDevice, Error> {
+    let unusable = |status, why: &str| {
+        let BackEnd { name, needs, .. } = back_end;
+        Error::new(
+            status,
+            format!("{name} is not usable: {why}. It needs {needs}."),
+        )
     };
-    // Loading prints under the `debug` feature, and the hooks must be in place for that.
-    _ = device.run(pass, || 0);
-    if let Some((get_symbol, name)) = back_end.library {
+    // This installs the hooks. Under Halide's `debug` feature, loading a library prints.
+    _ = back_end.run(|| 0);
+    if let Some(library) = &back_end.library {
         // SAFETY: the name is a C string, and the lock keeps our other threads from loading too.
-        if unsafe { get_symbol(ptr::null_mut(), name.as_ptr()) }.is_null() {
-            let code = Status::SymbolNotFound as i32;
-            return Err(unusable(code, "its library cannot be loaded"));
+        let symbol = unsafe { (library.get_symbol)(ptr::null_mut(), library.symbol.as_ptr()) };
+        if symbol.is_null() {
+            return Err(unusable(
+                Status::SymbolNotFound,
+                "its library cannot be loaded",
+            ));
         }
     }
-    if back_end.vulkan.is_some_and(|vulkan| !vulkan.prepare()) {
-        let code = Status::GpuDeviceError as i32;
-        return Err(unusable(code, "the loader finds no driver"));
+    if let Some(vulkan) = &back_end.vulkan {
+        // SAFETY: these are the runtime's functions, and the lock keeps our other threads out.
+        let has_driver = unsafe {
+            vulkan_loader::install(vulkan.set_symbol_hook, vulkan.default_symbol_hook);
+            vulkan_no_driver::has_driver(vulkan.get_symbol)
+        };
+        if !has_driver {
+            return Err(unusable(
+                Status::GpuDeviceError,
+                "the loader finds no driver",
+            ));
+        }
     }
     guards::install(back_end);
-    let anchor = Memory::allocate(device, pass, ElementType::U32, 1).map_err(|failure| {
-        // The probe's own code would blame the allocation.
-        unusable(Status::GpuDeviceError as i32, &failure.cause())
-    })?;
-    if back_end.vulkan.is_some_and(|vulkan| !vulkan.is_corrected()) {
+    // The failure's own code would blame the allocation.
+    let probe = Memory::allocate(back_end, ElementType::U32, 1)
+        .map_err(|failure| unusable(Status::GpuDeviceError, &failure.cause()))?;
+    if back_end.api == Api::Vulkan && !vulkan_alignment::is_in_effect() {
         let message = "Vulkan is not usable: C code started it first, so its allocator cannot be \
             corrected and would give wrong pixels. Call `Device::VULKAN.open()` before that code.";
         return Err(Error::new(Status::GpuDeviceError, message));
     }
-    Ok(anchor)
+    Ok(OpenDevice { back_end, probe })
 }
 
-pub(super) fn release(device: Device, pass: &Pass) -> Result<(), Error> {
-    let state = &mut lock(&STATES)[device.0.slot];
-    let Phase::Open(_, anchor) = state.phase else {
+pub(super) fn release(back_end: &BackEnd) -> Result<(), Error> {
+    let state = &mut lock(&STATES)[back_end.api as usize];
+    let Phase::Open(OpenDevice { probe, .. }) = state.phase else {
         return Ok(());
     };
+    let what = format!("cannot release {}", back_end.name);
     if state.leases > 0 {
         let message = format!(
-            "cannot release {device}: {} device buffer(s) or running call(s) use it. Drop the \
-             buffers and let the calls return first.",
+            "{what}: {} device buffer(s) or running call(s) use it. Drop the buffers and let the \
+             calls return first.",
             state.leases
         );
         return Err(Error::new(Status::GenericError, message));
     }
+    let besides_probe = embedded_buffers::allocation_count(back_end.api).saturating_sub(1);
+    if besides_probe > 0 {
+        let message = format!(
+            "{what}: {besides_probe} buffer(s) would be left with dead memory. A `Buffer` that a \
+             generator embeds stays on the device for good; make it an input. C code must free its \
+             own first."
+        );
+        return Err(Error::new(Status::GenericError, message));
+    }
     state.phase = Phase::Closed;
-    // SAFETY: there is no lease, and the lock holds new ones back, so nothing of ours is left.
-    let released = device.run(pass, || unsafe { anchor.release_with_device() });
-    released.map_err(|failure| failure.about(&format!("cannot release {device}")))
+    // SAFETY: the probe is the only memory left, and the lock holds new leases back.
+    let released = back_end.run(|| unsafe { probe.release_with_device() });
+    released.map_err(|failure| failure.about(&what))
 }
 
 /// A driver's own exit handlers destroy what running calls and queued kernels need.
 extern "C" fn finish_before_exit() {
-    if !gate::close_all() {
+    let is_first_handler = gate::close_all();
+    // A call that `exit` gave up waiting for may hold the runtime's locks.
+    if !is_first_handler || !gate::DEVICES.is_empty() {
         return;
     }
-    // A call that `exit` gave up on may hold the runtime's locks.
-    let Some(pass) = gate::DEVICES.is_empty().then(enter).and_then(Result::ok) else {
+    let Ok(_entered) = enter() else {
         return;
     };
     for state in lock(&STATES).iter() {
-        if let Phase::Open(device, anchor) = state.phase {
-            // SAFETY: the anchor lives while the device is open.
-            _ = device.run(&pass, || unsafe { anchor.sync() });
+        if let Phase::Open(device) = state.phase {
+            // SAFETY: the device is open, and the lock keeps it so.
+            _ = unsafe { device.sync() };
         }
     }
 }

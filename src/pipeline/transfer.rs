@@ -10,7 +10,7 @@ use super::prepare;
 use super::stand_in::StandIn;
 use crate::buffer::{Footprint, check_disjoint, compact, count, is_dense};
 use crate::device::memory::{self, HOST_DIRTY};
-use crate::device::{self, Device, Lease, guards};
+use crate::device::{Device, FlatCopies, Session};
 use crate::hooks::{self, Failure};
 use crate::runtime::halide_buffer_t;
 use crate::{Dim, ElementType, Error, Status};
@@ -39,9 +39,7 @@ pub(super) fn run(
 ) -> Result<Result<(), Failure>, Error> {
     let name = arguments.pipeline.metadata.name;
     let named = |error: Error| Error::with_code(error.code(), format!("{name}: {error}"));
-    let pass = device::enter().map_err(named)?;
-    let leases = offload.devices.iter().map(|&it| Lease::new(it, &pass));
-    let leases: Vec<_> = leases.collect::<Result<_, _>>().map_err(named)?;
+    let session = Session::begin(offload.devices).map_err(named)?;
 
     // A pipeline may insist on the strides that made a tile wasteful, and says so before it starts.
     let mut may_shrink = true;
@@ -51,13 +49,12 @@ pub(super) fn run(
             let outcome = lent.run(arguments);
             if outcome.is_err() {
                 // A part of a copy may be queued, and the host memory is only borrowed.
-                leases.iter().for_each(|lease| _ = lease.sync(&pass));
+                session.wait();
             }
             outcome
         });
         let has_shrunk = lent.has_shrunk;
         lent.take_back(matches!(outcome, Ok(Ok(()))));
-        leases.iter().for_each(|lease| lease.trim(&pass));
         match outcome.map_err(named)? {
             Err(failure) if has_shrunk && failure.code == Status::ConstraintViolated as c_int => {
                 may_shrink = false;
@@ -71,6 +68,7 @@ pub(super) fn run(
 #[derive(Default)]
 struct Lent {
     buffers: Vec<HostBuffer>,
+    flat_copies: Vec<FlatCopies>,
     has_shrunk: bool,
 }
 
@@ -112,7 +110,9 @@ impl Lent {
                     return Err(Error::new(Status::BufferAllocationTooLarge, why));
                 }
                 stand_in = Some(StandIn::replace(&mut buffer, argument, fit)?);
-                guards::allow_flat_copies(buffer.buffer);
+                // SAFETY: the copy runs forwards and owns its gaps, until `take_back` drops this.
+                self.flat_copies
+                    .push(unsafe { FlatCopies::allow(descriptor) });
             }
             let is_output = argument.kind == Kind::Output;
             if !(is_output && offload.fills_outputs) {
@@ -155,7 +155,7 @@ impl Lent {
             let mut buffer = unsafe { AnyDescriptor::new(lent.descriptor) };
             buffer.set_layout(&lent.layout);
             let buffer = buffer.buffer;
-            (buffer.host, buffer.padding) = (lent.host, std::ptr::null_mut());
+            buffer.host = lent.host;
             // Memory that the driver would not free is given up.
             (buffer.device, buffer.device_interface, buffer.flags) = (0, std::ptr::null(), 0);
             if let Some(stand_in) = lent.stand_in.filter(|_| has_succeeded) {

@@ -6,7 +6,8 @@ use halide_sys_build::{Build, Error, Generator, Sdk};
 
 const POINT_TYPES: [&str; 4] = ["uint8", "int16", "int32", "float32"];
 const STENCIL_TYPES: [&str; 3] = ["uint8", "int32", "float32"];
-const OTHERS: &str = "mixed on_host totals sparse any_layout rgbx fixed_rows threshold staged";
+const OTHERS: &str =
+    "mixed on_host totals sparse any_layout rgbx fixed_rows threshold staged embedded";
 
 fn main() -> Result<(), Error> {
     let sdk = Sdk::find()?;
@@ -19,10 +20,15 @@ fn main() -> Result<(), Error> {
     if release >= 19 {
         println!("cargo::rustc-cfg=from_halide_19");
         modules.push("vulkan");
+        // It runs on `fake::webgpu`, so the warning that it has no library can be ignored.
+        build = build.generator(typed("webgpu", "point", "uint8"));
     }
     match env::var_os("CARGO_FEATURE_CUDA") {
         Some(_) => modules.push("cuda"),
-        None => build = build.generator(typed("cuda", "point", "uint8")),
+        None => {
+            build = build.generator(typed("cuda", "point", "uint8"));
+            build = build.generator(generator("cuda", "totals", "totals"));
+        }
     }
     for module in modules {
         let points = POINT_TYPES.map(|element| typed(module, "point", element));

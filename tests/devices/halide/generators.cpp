@@ -193,6 +193,18 @@ struct StagedOnDevice : Generator<StagedOnDevice> {
     }
 };
 
+// The table is a static of the pipeline's, and so is its handle on the device.
+struct Embedded : Generator<Embedded> {
+    Output<Buffer<int32_t, 2>> output{"output"};
+
+    void generate() {
+        Buffer<int32_t> table(8);
+        table.for_each_element([&](int index) { table(index) = 100 + index; });
+        output(x, y) = table(x % 8);
+        offload(output, get_target());
+    }
+};
+
 struct Texture : Generator<Texture> {
     Input<Buffer<float, 2>> input{"input"};
     Output<Buffer<float, 2>> output{"output"};
@@ -207,6 +219,7 @@ struct Texture : Generator<Texture> {
 }  // namespace
 
 HALIDE_REGISTER_GENERATOR(AnyLayout, any_layout)
+HALIDE_REGISTER_GENERATOR(Embedded, embedded)
 HALIDE_REGISTER_GENERATOR(FixedRows, fixed_rows)
 HALIDE_REGISTER_GENERATOR(Mixed, mixed)
 HALIDE_REGISTER_GENERATOR(OnHost, on_host)

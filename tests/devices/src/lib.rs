@@ -3,6 +3,7 @@
 //! The modules `cpu`, `opencl`, `vulkan` and `cuda` hold the same pipelines. Tests that change or
 //! measure process-wide state run [`alone`].
 
+pub mod fake;
 #[path = "../../pipelines/src/process.rs"]
 mod process;
 pub mod table;

@@ -2,6 +2,7 @@
 #![allow(clippy::duplicate_mod)]
 
 mod codes;
+mod faked;
 mod no_driver;
 mod particular;
 

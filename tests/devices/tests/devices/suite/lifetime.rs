@@ -69,6 +69,35 @@ fn release_is_refused_while_a_buffer_lives_and_the_device_then_starts_afresh() {
 
 #[test]
 #[ignore = "needs this back end's driver"]
+fn release_is_refused_once_a_pipeline_has_uploaded_an_embedded_table() {
+    alone(&[], || {
+        for _ in 0..3 {
+            let output = output_of([8, 1], gpu::embedded);
+            assert_eq!(output.as_slice(), [100, 101, 102, 103, 104, 105, 106, 107]);
+            let words = ["1 buffer", "embeds", "make it an input"];
+            assert_fails(DEVICE.release(), Status::GenericError, &words);
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs this back end's driver"]
+fn no_other_call_leaves_memory_that_would_stop_a_release() {
+    alone(&[], || {
+        let (input, mut output) = (picture::<u8>([9, 9], 0), Buffer::new([9, 9]).unwrap());
+        gpu::mixed(&input, &input, -1, &mut output).unwrap();
+        gpu::mixed(&input, &input, 3, &mut output).unwrap_err();
+        gpu::staged(&input, &input, &mut output).unwrap();
+        gpu::staged_tiles(&input, &input, &mut output).unwrap();
+        gpu::staged_without_memory(&input, &input, &mut output).unwrap_err();
+        gpu::device_stage_first(&input, &input, &mut output).unwrap_err();
+        drop(DeviceBuffer::<u8, 2>::new(DEVICE, [0, 9]).unwrap());
+        DEVICE.release().unwrap();
+    });
+}
+
+#[test]
+#[ignore = "needs this back end's driver"]
 fn release_never_disturbs_a_running_call() {
     alone(&[], || {
         thread::scope(|scope| {
