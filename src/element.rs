@@ -37,6 +37,7 @@ pub enum ElementType {
 
 impl ElementType {
     /// The type's `halide_type_code_t`.
+    #[must_use]
     pub const fn code(self) -> u8 {
         match self {
             Self::I8 | Self::I16 | Self::I32 | Self::I64 => 0,
@@ -48,6 +49,7 @@ impl ElementType {
     }
 
     /// The bits of precision, as in `halide_type_t`: 1 for `bool`.
+    #[must_use]
     pub const fn bits(self) -> u8 {
         match self {
             Self::Bool => 1,
@@ -59,6 +61,7 @@ impl ElementType {
     }
 
     /// The bytes that one element takes in a buffer.
+    #[must_use]
     pub const fn size(self) -> usize {
         self.bits().div_ceil(8) as usize
     }

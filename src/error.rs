@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Status;
+use crate::runtime::Status;
 
 /// A failed call or a refused argument: a Halide error code and what went wrong.
 #[derive(Clone, PartialEq, Eq)]
@@ -18,18 +18,21 @@ struct Details {
 impl Error {
     /// An error with one of the runtime's codes.
     #[cold]
+    #[must_use]
     pub fn new(status: Status, message: impl Into<String>) -> Self {
         Self::with_code(status as i32, message)
     }
 
     /// An error with any code, as an extern stage may return.
     #[cold]
+    #[must_use]
     pub fn with_code(code: i32, message: impl Into<String>) -> Self {
         let message = message.into();
         Self(Box::new(Details { code, message }))
     }
 
     /// The number that a C caller would have got.
+    #[must_use]
     pub fn code(&self) -> i32 {
         self.0.code
     }
@@ -37,11 +40,13 @@ impl Error {
     /// The meaning of [`code`](Self::code), if it is one of the runtime's.
     ///
     /// An extern stage can return any number, also one that looks like the runtime's.
+    #[must_use]
     pub fn status(&self) -> Option<Status> {
         Status::try_from(self.0.code).ok()
     }
 
     /// What went wrong, with Halide's own words where it gave any.
+    #[must_use]
     pub fn message(&self) -> &str {
         &self.0.message
     }

@@ -363,3 +363,29 @@ fn _like_slices<'short, 'long: 'short>(
     let shortened: (View<'short, u8, 2>, ViewMut<'short, u8, 2>, _) = all;
     shortened
 }
+
+#[test]
+fn views_and_references_are_iterable_in_the_order_of_coordinates() -> Outcome {
+    let mut buffer = Buffer::from_vec(vec![1u8, 2, 3, 4, 5, 6], [3, 2])?;
+    for value in &mut buffer {
+        *value *= 10;
+    }
+    for value in buffer.view_mut().cropped(0, 2..3)? {
+        *value += 1;
+    }
+    assert!((&buffer).into_iter().eq(&[10, 20, 31, 40, 50, 61]));
+
+    // The elements outlive the view, and `fold` carries on where `next` stopped.
+    let mut transposed = buffer.view().permuted([1, 0])?.into_iter();
+    assert_eq!((transposed.next(), transposed.len()), (Some(&10), 5));
+    let mut rest = Vec::new();
+    transposed.for_each(|&value| rest.push(value));
+    assert_eq!(rest, [40, 20, 50, 31, 61]);
+
+    let elements = buffer.iter_mut();
+    thread::scope(|scope| {
+        scope.spawn(move || elements.for_each(|value| *value = 0));
+    });
+    assert_eq!(buffer.as_slice(), [0; 6]);
+    Ok(())
+}

@@ -3,15 +3,18 @@
 use std::alloc::{Layout, alloc_zeroed};
 use std::ptr::NonNull;
 
+use crate::element::Element;
+use crate::error::Error;
 use crate::retained::{ALIGNMENT, or_trim};
-use crate::{Element, Error, Status};
+use crate::runtime::Status;
 
 /// Elements owned as by `Vec<T>`.
 pub struct Owned<T> {
     /// Never resized or borrowed while pointers into it are in use.
     pub(super) vec: Vec<T>,
-    /// For a user's `Vec`, the length of the footprint that it came in with.
-    pub(super) adopted: Option<usize>,
+    /// For a user's `Vec` whose layout starts at its front: the elements that the layout spanned at
+    /// first. While it spans as many, it has not been cropped, and the `Vec` can go back as it came.
+    pub(super) original_span: Option<usize>,
 }
 
 impl<T: Element> Owned<T> {
@@ -28,9 +31,17 @@ impl<T: Element> Owned<T> {
         // SAFETY: the global allocator gave this array's layout, and zero is a valid `Element`.
         let mut vec = unsafe { Vec::from_raw_parts(base.as_ptr().cast(), capacity, capacity) };
         let base = start_of(&mut vec);
+        let address = base.addr().get();
+        let bytes_to_alignment = address.next_multiple_of(ALIGNMENT) - address;
         // SAFETY: this skips less than the spare bytes.
-        let start = unsafe { base.byte_add(base.addr().get().wrapping_neg() % ALIGNMENT) };
-        Ok((Self { vec, adopted: None }, start))
+        let start = unsafe { base.byte_add(bytes_to_alignment) };
+        Ok((
+            Self {
+                vec,
+                original_span: None,
+            },
+            start,
+        ))
     }
 }
 
@@ -48,7 +59,8 @@ pub(crate) struct Allocation {
 
 impl Allocation {
     pub(crate) fn zeroed(bytes: usize) -> Result<Self, Error> {
-        Owned::zeroed(bytes).map(|(_memory, start)| Self { _memory, start })
+        let (_memory, start) = Owned::zeroed(bytes)?;
+        Ok(Self { _memory, start })
     }
 
     pub(crate) fn as_ptr(&self) -> *mut u8 {

@@ -2,8 +2,9 @@
 
 use std::ptr;
 
+use super::layout::Dim;
+use crate::element::ElementType;
 use crate::runtime::{halide_buffer_t, halide_dimension_t, halide_type_t};
-use crate::{Dim, ElementType};
 
 /// A descriptor with no device memory and clear flags, whose `dim` is still to be set.
 #[inline]
@@ -20,11 +21,12 @@ pub(crate) fn host_buffer(host: *mut u8, element: ElementType, rank: usize) -> h
     }
 }
 
+/// The third field is `lanes`, and 1, up to Halide 21. Later it is `reserved`, and 0.
 #[inline]
-pub(crate) fn type_tag(element: ElementType, spare: u16) -> halide_type_t {
-    let ([low, high], code, bits) = (spare.to_ne_bytes(), element.code(), element.bits());
-    // SAFETY: four plain bytes in every release, though the name of the last field varies.
-    unsafe { std::mem::transmute([code, bits, low, high]) }
+pub(crate) fn type_tag(element: ElementType, third_field: u16) -> halide_type_t {
+    let third = third_field.to_ne_bytes();
+    // SAFETY: the struct is these four plain bytes in every release.
+    unsafe { std::mem::transmute([element.code(), element.bits(), third[0], third[1]]) }
 }
 
 #[inline]

@@ -2,48 +2,43 @@
 
 use std::ops::{Index, IndexMut};
 
+use super::copy::copy_elements;
 use super::layout::{self, Dim};
-use super::{Storage, StorageMut, Strided, copy_elements};
-use crate::{Element, Error, Status};
+use super::marker::{Storage, StorageMut};
+use super::strided::Strided;
+use crate::element::Element;
+use crate::error::Error;
+use crate::runtime::Status;
 
 impl<S: Storage, T: Element, const N: usize> Strided<S, T, N> {
     /// The element at these coordinates, if they are within the [`region`](Self::region).
     #[inline]
+    #[must_use]
     pub fn get(&self, coordinates: [i32; N]) -> Option<&T> {
         let offset = layout::offset(&self.dims, coordinates)?;
         // SAFETY: the offset is one of the layout's.
         Some(unsafe { self.origin.offset(offset).as_ref() })
-    }
-
-    /// The elements in the order of their coordinates, along dimension 0 first.
-    #[inline]
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &T> + Clone {
-        let view = self.view();
-        // SAFETY: each offset is one of the layout's.
-        layout::walk(self.dims).map(move |(_, offset)| unsafe { &*view.as_ptr().offset(offset) })
     }
 }
 
 impl<S: StorageMut, T: Element, const N: usize> Strided<S, T, N> {
     /// Like [`get`](Self::get), for writing.
     #[inline]
+    #[must_use]
     pub fn get_mut(&mut self, coordinates: [i32; N]) -> Option<&mut T> {
         let offset = layout::offset(&self.dims, coordinates)?;
         // SAFETY: the offset is one of the layout's, and `self` is borrowed exclusively.
         Some(unsafe { self.origin.offset(offset).as_mut() })
     }
 
-    /// Like [`iter`](Self::iter), for writing.
-    #[inline]
-    pub fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = &mut T> {
-        self.walk_mut().map(|(_, element)| element)
-    }
-
     /// Sets each element to a function of its coordinates, in the order of [`iter`](Self::iter).
     #[inline]
     pub fn fill_with(&mut self, mut value: impl FnMut([i32; N]) -> T) {
-        self.walk_mut()
-            .for_each(|(coordinates, element)| *element = value(coordinates));
+        let origin = self.origin;
+        layout::walk(self.dims).for_each(|(coordinates, offset)| {
+            // SAFETY: the offset is one of the layout's, and `self` is borrowed exclusively.
+            unsafe { origin.offset(offset).write(value(coordinates)) };
+        });
     }
 
     /// Sets every element, and no gap.
@@ -74,17 +69,6 @@ impl<S: StorageMut, T: Element, const N: usize> Strided<S, T, N> {
         let target = self.as_mut_ptr().cast();
         // SAFETY: mutable elements are writable and disjoint; the caller vouches for the source.
         unsafe { copy_elements(source.cast(), dims, target, &self.dims, size_of::<T>()) }
-    }
-
-    #[inline]
-    fn walk_mut(&mut self) -> impl ExactSizeIterator<Item = ([i32; N], &mut T)> {
-        let mut view = self.view_mut();
-        layout::walk(view.dims).map(move |(coordinates, offset)| {
-            // SAFETY: each offset is one of the layout's, and a disjoint layout repeats none.
-            (coordinates, unsafe {
-                &mut *view.as_mut_ptr().offset(offset)
-            })
-        })
     }
 }
 

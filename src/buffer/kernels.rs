@@ -3,26 +3,49 @@
 //! They are plain loops over units of `U` bytes. Where the strides are constants, the compiler
 //! turns them into vector shuffles.
 
-use super::copy::Cursor;
 use super::layout::Axis;
 
-pub type Run = unsafe fn(&Cursor, &Axis, &Axis);
+/// Where a copy, or a part of one, starts.
+///
+/// It is *valid* for some axes if each combination of steps along them reaches `unit` bytes that
+/// may be read from `src`, and `unit` bytes of its own that may be written from `dst`.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor {
+    pub src: *const u8,
+    pub dst: *mut u8,
+    pub unit: usize,
+}
 
-pub trait Kernel {
+impl Cursor {
+    /// Goes `steps` along `axis`. Forming the pointers is safe; using them is not.
+    #[inline(always)]
+    pub fn step(self, axis: Axis, steps: usize) -> Self {
+        Self {
+            src: self.src.wrapping_offset(axis.src * steps as isize),
+            dst: self.dst.wrapping_offset(axis.dst * steps as isize),
+            ..self
+        }
+    }
+}
+
+/// A [`Kernel::run`].
+pub(super) type KernelFn = unsafe fn(&Cursor, &Axis, &Axis);
+
+pub(super) trait Kernel {
     /// Copies one unit for each pair of steps along the two axes.
     ///
     /// # Safety
-    /// As for [`Cursor`]'s methods, and the unit and the axes are as the kernel describes.
+    /// `start` is valid for the two axes, and the unit and the axes are as the kernel describes.
     unsafe fn run(start: &Cursor, first: &Axis, second: &Axis);
 }
 
 /// The kernel as compiled for this CPU. The x86 baseline has no byte shuffle.
-pub fn vectorised<K: Kernel>() -> Run {
+pub(super) fn vectorised<K: Kernel>() -> KernelFn {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     if is_x86_feature_detected!("avx2") {
         #[target_feature(enable = "avx2")]
         unsafe fn avx2<K: Kernel>(start: &Cursor, first: &Axis, second: &Axis) {
-            // SAFETY: the caller's promise.
+            // SAFETY: this function has the terms of `K::run`, which it only compiles anew.
             unsafe { K::run(start, first, second) }
         }
         return avx2::<K>;
@@ -84,10 +107,10 @@ pub struct Zip<const U: usize, const C: usize>;
 impl<const U: usize, const C: usize> Kernel for Zip<U, C> {
     #[inline(always)]
     unsafe fn run(&start: &Cursor, &channels: &Axis, &pixels: &Axis) {
-        let dst = units::<U>(start).1;
+        let (_, dst) = units::<U>(start);
         for i in 0..pixels.extent {
             for c in 0..C {
-                let plane = units::<U>(start.step(channels, c)).0;
+                let (plane, _) = units::<U>(start.step(channels, c));
                 // SAFETY: these are the two axes' steps.
                 unsafe { *dst.add(i * C + c) = *plane.add(i) };
             }
@@ -102,17 +125,19 @@ pub struct Unzip<const U: usize, const C: usize>;
 impl<const U: usize, const C: usize> Kernel for Unzip<U, C> {
     #[inline(always)]
     unsafe fn run(&start: &Cursor, &pixels: &Axis, &channels: &Axis) {
-        let src = units::<U>(start).0;
+        const STRIP_BYTES: usize = 512;
+        let (src, _) = units::<U>(start);
         let mut first = 0;
         while first < pixels.extent {
-            // Wide units are bound by memory, which takes a strip of one plane at a time faster.
+            // Bytes vectorise best pixel by pixel. Wider units are bound by memory, and there it is
+            // faster to write a strip of one plane at a time.
             let strip = if U == 1 {
                 1
             } else {
-                (512 / U).min(pixels.extent - first)
+                (STRIP_BYTES / U).min(pixels.extent - first)
             };
             for c in 0..C {
-                let plane = units::<U>(start.step(channels, c)).1;
+                let (_, plane) = units::<U>(start.step(channels, c));
                 for i in 0..strip {
                     // SAFETY: these are the two axes' steps.
                     unsafe { *plane.add(first + i) = *src.add((first + i) * C + c) };
@@ -123,6 +148,7 @@ impl<const U: usize, const C: usize> Kernel for Unzip<U, C> {
     }
 }
 
+/// The source and the destination, as pointers to units.
 #[inline(always)]
 fn units<const U: usize>(at: Cursor) -> (*const [u8; U], *mut [u8; U]) {
     (at.src.cast(), at.dst.cast())

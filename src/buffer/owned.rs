@@ -4,9 +4,11 @@ use std::fmt;
 use std::ptr::NonNull;
 
 use super::allocation::{Owned, start_of};
-use super::layout::{self, Dim, Footprint};
-use super::{Buffer, Storage, Strided, compact};
-use crate::{Element, Error};
+use super::layout::{self, Dim, Footprint, compact};
+use super::marker::Storage;
+use super::strided::{Buffer, Strided};
+use crate::element::Element;
+use crate::error::Error;
 
 impl<T: Element, const N: usize> Buffer<T, N> {
     /// Allocates zeroed, dense elements, with dimension 0 innermost and mins of 0.
@@ -52,29 +54,40 @@ impl<T: Element, const N: usize> Buffer<T, N> {
         lowest: usize,
         dims: [Dim; N],
     ) -> Result<Self, Refused<Vec<T>>> {
-        let checked = layout::fit(&dims, size_of::<T>(), vec[lowest..].len())
-            .and_then(|index| layout::check_disjoint(&dims).map(|()| index));
+        let checked = Self::origin_index(&dims, &vec[lowest..]);
         let origin = match checked {
-            // SAFETY: `fit` returns an index within `vec[lowest..]`, or 0.
+            // SAFETY: the index is within `vec[lowest..]`, or 0.
             Ok(index) => unsafe { start_of(&mut vec).add(lowest + index) },
             Err(error) => return Err(Refused::new(error, vec)),
         };
-        let adopted = (lowest == 0).then(|| Footprint::of(&dims).len);
+        let original_span = (lowest == 0).then(|| Footprint::of(&dims).len);
         Ok(Self {
             origin,
             dims,
-            storage: Owned { vec, adopted },
+            storage: Owned { vec, original_span },
         })
+    }
+
+    /// Validates a mutable layout over `memory`, and finds the element at the mins in it.
+    fn origin_index(dims: &[Dim; N], memory: &[T]) -> Result<usize, Error> {
+        let index = layout::origin_index(dims, size_of::<T>(), memory.len())?;
+        layout::check_disjoint(dims)?;
+        Ok(index)
     }
 
     /// The memory as a `Vec` that starts at the lowest element, gaps included. Never allocates.
     ///
     /// A `Vec` that was moved in and not cropped comes back as it was, with no copy. Otherwise
     /// the result equals [`as_slice`](Self::as_slice), moved to the front of its allocation.
+    #[must_use]
     pub fn into_vec(self) -> Vec<T> {
         let memory = self.memory();
-        let Owned { mut vec, adopted } = self.storage;
-        if adopted != Some(memory.len()) {
+        let Owned {
+            mut vec,
+            original_span,
+        } = self.storage;
+        let is_as_it_came = original_span == Some(memory.len());
+        if !is_as_it_came {
             // SAFETY: both ranges lie within the `Vec`, and `copy_to` lets them overlap.
             unsafe { memory.cast().copy_to(start_of(&mut vec), memory.len()) };
             vec.truncate(memory.len());
@@ -84,6 +97,7 @@ impl<T: Element, const N: usize> Buffer<T, N> {
 
     /// The memory from the lowest element to the highest, with any gaps between them.
     #[inline]
+    #[must_use]
     pub fn as_slice(&self) -> &[T] {
         // SAFETY: a buffer owns its gaps too, and they are initialised.
         unsafe { self.memory().as_ref() }
@@ -91,8 +105,9 @@ impl<T: Element, const N: usize> Buffer<T, N> {
 
     /// Like [`as_slice`](Self::as_slice), for writing.
     #[inline]
+    #[must_use]
     pub fn as_mut_slice(&mut self) -> &mut [T] {
-        // SAFETY: as in `as_slice`, and the buffer is borrowed exclusively.
+        // SAFETY: a buffer owns its initialised gaps too, and is borrowed exclusively.
         unsafe { self.memory().as_mut() }
     }
 
@@ -150,11 +165,13 @@ impl<V> Refused<V> {
     }
 
     /// Why the value was refused.
+    #[must_use]
     pub fn error(&self) -> &Error {
         &self.error
     }
 
     /// The value, unchanged.
+    #[must_use]
     pub fn into_inner(self) -> V {
         self.value
     }

@@ -3,51 +3,52 @@
 use std::ops::Range;
 
 use super::layout::reshape::{self, Part};
-use super::marker::{Borrowed, OneMoreThan, Rank};
-use super::{Storage, Strided};
-use crate::{Element, Error};
+use super::marker::{Borrowed, OneMoreThan, Rank, Storage};
+use super::strided::Strided;
+use crate::element::Element;
+use crate::error::Error;
 
 /// Changing the layout in place, with no copy. An error leaves it as it was.
 impl<S: Storage, T: Element, const N: usize> Strided<S, T, N> {
     /// Keeps only `range` of dimension `dim`. The elements keep their coordinates.
     #[inline]
     pub fn crop(&mut self, dim: usize, range: Range<i32>) -> Result<(), Error> {
-        reshape::crop(&self.dims, dim, range).map(|part| self.narrow(part))
+        reshape::crop(&self.dims, dim, range).map(|part| self.change_to(part))
     }
 
     /// Crops every dimension.
     #[inline]
     pub fn crop_to(&mut self, region: [Range<i32>; N]) -> Result<(), Error> {
-        reshape::crop_to(&self.dims, region).map(|part| self.narrow(part))
+        reshape::crop_to(&self.dims, region).map(|part| self.change_to(part))
     }
 
     /// Adds `by` to every element's coordinates.
     #[inline]
     pub fn translate(&mut self, by: [i32; N]) -> Result<(), Error> {
-        reshape::translate(&self.dims, by).map(|part| self.narrow(part))
+        reshape::translate(&self.dims, by).map(|part| self.change_to(part))
     }
 
     /// Translates so that the first element has the coordinates `mins`.
     #[inline]
     pub fn set_mins(&mut self, mins: [i32; N]) -> Result<(), Error> {
-        reshape::set_mins(&self.dims, mins).map(|part| self.narrow(part))
+        reshape::set_mins(&self.dims, mins).map(|part| self.change_to(part))
     }
 
     /// Makes dimension `i` what dimension `order[i]` was. `[1, 0]` transposes.
     #[inline]
     pub fn permute(&mut self, order: [usize; N]) -> Result<(), Error> {
-        reshape::permute(&self.dims, order).map(|part| self.narrow(part))
+        reshape::permute(&self.dims, order).map(|part| self.change_to(part))
     }
 
     /// Reverses the elements along dimension `dim`, which keeps its range of coordinates.
     #[inline]
     pub fn flip(&mut self, dim: usize) -> Result<(), Error> {
-        reshape::flip(&self.dims, dim).map(|part| self.narrow(part))
+        reshape::flip(&self.dims, dim).map(|part| self.change_to(part))
     }
 
     /// `part` must come from `self.dims`.
     #[inline]
-    fn narrow(&mut self, (dims, offset): Part<N>) {
+    fn change_to(&mut self, (dims, offset): Part<N>) {
         // SAFETY: a part's offset is one of the layout's, or 0.
         self.origin = unsafe { self.origin.offset(offset) };
         self.dims = dims;
@@ -99,7 +100,7 @@ impl<S: Borrowed, T: Element, const N: usize> Strided<S, T, N> {
     where
         Rank<N>: OneMoreThan<M>,
     {
-        reshape::slice(&self.dims, dim, at).map(|part| self.part(part))
+        reshape::slice(&self.dims, dim, at).map(|part| self.view_of(part))
     }
 
     /// Inserts a dimension before `dim`, or last if `dim` is `N`, with the one coordinate `at`.
@@ -108,14 +109,14 @@ impl<S: Borrowed, T: Element, const N: usize> Strided<S, T, N> {
     where
         Rank<M>: OneMoreThan<N>,
     {
-        reshape::embed(&self.dims, dim, at).map(|part| self.part(part))
+        reshape::embed(&self.dims, dim, at).map(|part| self.view_of(part))
     }
 
     /// Splits dimension `dim` into the coordinates below `at` and the rest.
     #[inline]
     pub fn split_at(self, dim: usize, at: i32) -> Result<(Self, Self), Error> {
         let [below, rest] = reshape::split(&self.dims, dim, at)?;
-        Ok((self.part(below), self.part(rest)))
+        Ok((self.view_of(below), self.view_of(rest)))
     }
 
     /// Splits into disjoint tiles of at most `size`, along dimension 0 first. They keep their
@@ -134,12 +135,12 @@ impl<S: Borrowed, T: Element, const N: usize> Strided<S, T, N> {
     /// ```
     #[inline]
     pub fn tiles(self, size: [usize; N]) -> Result<impl ExactSizeIterator<Item = Self>, Error> {
-        Ok(reshape::tiles(self.dims, size)?.map(move |tile| self.part(tile)))
+        Ok(reshape::tiles(self.dims, size)?.map(move |tile| self.view_of(tile)))
     }
 
     /// `part` must come from `self.dims`. The caller gives up `self`, and takes no element twice.
     #[inline]
-    fn part<const M: usize>(&self, (dims, offset): Part<M>) -> Strided<S, T, M> {
+    fn view_of<const M: usize>(&self, (dims, offset): Part<M>) -> Strided<S, T, M> {
         // SAFETY: a part's offset is one of the layout's, or 0.
         let origin = unsafe { self.origin.offset(offset) };
         Strided {

@@ -4,20 +4,22 @@ use std::ptr::NonNull;
 
 use super::layout::{self, Dim};
 use super::marker::Borrowed;
-use super::{Strided, View, ViewMut};
-use crate::{Element, Error, Status};
+use super::strided::{Strided, View, ViewMut};
+use crate::element::Element;
+use crate::error::Error;
+use crate::runtime::Status;
 
 impl<'a, T: Element, const N: usize> View<'a, T, N> {
     /// Views the start of `data` densely, with dimension 0 innermost and mins of 0.
     #[inline]
     pub fn new(data: &'a [T], extents: [usize; N]) -> Result<Self, Error> {
-        Self::dense_over(data.into(), extents)
+        Self::dense_in_slice(data.into(), extents)
     }
 
     /// Views `data` in any layout. The slice starts at the layout's lowest address.
     #[inline]
     pub fn with_dims(data: &'a [T], dims: [Dim; N]) -> Result<Self, Error> {
-        Self::over(data.into(), dims)
+        Self::in_slice(data.into(), dims)
     }
 
     /// Views memory by the address of its element at the mins, which may be null if it is empty.
@@ -29,11 +31,12 @@ impl<'a, T: Element, const N: usize> View<'a, T, N> {
     /// written nor freed during `'a`. The gaps between elements may be in use elsewhere.
     #[inline]
     pub unsafe fn from_raw_parts(origin: *const T, dims: [Dim; N]) -> Result<Self, Error> {
-        Self::at(origin.cast_mut(), dims)
+        Self::at_pointer(origin.cast_mut(), dims)
     }
 
     /// The elements in memory order, unless there are gaps, repeats or flipped dimensions.
     #[inline]
+    #[must_use]
     pub fn as_slice(&self) -> Option<&'a [T]> {
         // SAFETY: the slice consists of this view's elements.
         self.dense_slice().map(|slice| unsafe { slice.as_ref() })
@@ -44,14 +47,14 @@ impl<'a, T: Element, const N: usize> ViewMut<'a, T, N> {
     /// Views the start of `data` densely, with dimension 0 innermost and mins of 0.
     #[inline]
     pub fn new(data: &'a mut [T], extents: [usize; N]) -> Result<Self, Error> {
-        Self::dense_over(data.into(), extents)
+        Self::dense_in_slice(data.into(), extents)
     }
 
     /// Views `data` in any layout that does not overlap itself. The slice starts at the layout's
     /// lowest address.
     #[inline]
     pub fn with_dims(data: &'a mut [T], dims: [Dim; N]) -> Result<Self, Error> {
-        Self::over(data.into(), dims)?.disjoint()
+        Self::in_slice(data.into(), dims)?.require_disjoint()
     }
 
     /// Views memory by the address of its element at the mins, which may be null if it is empty.
@@ -63,23 +66,26 @@ impl<'a, T: Element, const N: usize> ViewMut<'a, T, N> {
     /// else uses or frees it during `'a`. The gaps between elements may be in use elsewhere.
     #[inline]
     pub unsafe fn from_raw_parts(origin: *mut T, dims: [Dim; N]) -> Result<Self, Error> {
-        Self::at(origin, dims)?.disjoint()
+        Self::at_pointer(origin, dims)?.require_disjoint()
     }
 
     /// The elements in memory order, unless there are gaps or flipped dimensions.
     #[inline]
+    #[must_use]
     pub fn as_slice(&self) -> Option<&[T]> {
         self.view().as_slice()
     }
 
     /// Like [`as_slice`](Self::as_slice), for writing.
     #[inline]
+    #[must_use]
     pub fn as_mut_slice(&mut self) -> Option<&mut [T]> {
         self.view_mut().into_slice()
     }
 
     /// Like [`as_mut_slice`](Self::as_mut_slice), for the whole of `'a`.
     #[inline]
+    #[must_use]
     pub fn into_slice(self) -> Option<&'a mut [T]> {
         // SAFETY: the slice consists of this view's elements, and replaces the view.
         self.dense_slice()
@@ -87,7 +93,7 @@ impl<'a, T: Element, const N: usize> ViewMut<'a, T, N> {
     }
 
     #[inline]
-    fn disjoint(self) -> Result<Self, Error> {
+    fn require_disjoint(self) -> Result<Self, Error> {
         layout::check_disjoint(&self.dims).map(|()| self)
     }
 }
@@ -129,10 +135,10 @@ impl<T: Element, const N: usize> Clone for View<'_, T, N> {
 
 impl<T: Element, const N: usize> Copy for View<'_, T, N> {}
 
-/// The callers above tie the memory to the lifetime in `S`.
+/// These take memory with no lifetime. Each constructor above ties it to the lifetime in `S`.
 impl<S: Borrowed, T: Element, const N: usize> Strided<S, T, N> {
     #[inline]
-    fn dense_over(data: NonNull<[T]>, extents: [usize; N]) -> Result<Self, Error> {
+    fn dense_in_slice(data: NonNull<[T]>, extents: [usize; N]) -> Result<Self, Error> {
         let mut dims = [Dim::default(); N];
         let count = layout::make_dense(&mut dims, extents)?;
         layout::check_len(count, data.len())?;
@@ -144,9 +150,9 @@ impl<S: Borrowed, T: Element, const N: usize> Strided<S, T, N> {
     }
 
     #[inline]
-    fn over(data: NonNull<[T]>, dims: [Dim; N]) -> Result<Self, Error> {
-        let index = layout::fit(&dims, size_of::<T>(), data.len())?;
-        // SAFETY: `fit` returns an index within the slice, or 0.
+    fn in_slice(data: NonNull<[T]>, dims: [Dim; N]) -> Result<Self, Error> {
+        let index = layout::origin_index(&dims, size_of::<T>(), data.len())?;
+        // SAFETY: the index is within the slice, or 0.
         let origin = unsafe { data.cast::<T>().add(index) };
         Ok(Self {
             origin,
@@ -156,7 +162,7 @@ impl<S: Borrowed, T: Element, const N: usize> Strided<S, T, N> {
     }
 
     #[inline]
-    fn at(pointer: *mut T, dims: [Dim; N]) -> Result<Self, Error> {
+    fn at_pointer(pointer: *mut T, dims: [Dim; N]) -> Result<Self, Error> {
         let footprint = layout::footprint(&dims, size_of::<T>())?;
         let origin = match NonNull::new(pointer) {
             Some(origin) if origin.is_aligned() => origin,

@@ -8,8 +8,13 @@ use super::handle::Device;
 use super::memory::{Memory, mend_bools};
 use super::state::{Lease, enter, try_enter};
 use super::table::Api;
-use crate::buffer::{Footprint, check_disjoint, compact, footprint, is_dense};
-use crate::{Buffer, Dim, Element, ElementType, Error, Status, Storage, StorageMut, Strided};
+use crate::buffer::{
+    Buffer, Dim, Footprint, Storage, StorageMut, Strided, check_disjoint, compact, footprint,
+    is_dense,
+};
+use crate::element::{Element, ElementType};
+use crate::error::Error;
+use crate::runtime::Status;
 
 /// Elements in a GPU's memory, with no copy on the host.
 ///

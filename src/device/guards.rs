@@ -9,8 +9,7 @@ use super::table::{Api, DEVICE_DIRTY, HOST_DIRTY, Interface, Operations, as_flat
 use super::workarounds::{
     embedded_buffers, empty_buffers, gaps, metal_waits, vulkan_crops, webgpu_copies,
 };
-use crate::Status;
-use crate::runtime::halide_buffer_t;
+use crate::runtime::{Status, halide_buffer_t};
 
 /// A patched table.
 ///

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::back_ends::{self, BackEnd};
 use super::state::{self, Lease, enter};
-use crate::Error;
+use crate::error::Error;
 use crate::runtime::halide_device_interface_t;
 
 /// One of Halide's GPU back ends, on the device that the runtime picks for it.

@@ -7,10 +7,12 @@ use std::{ptr, slice};
 use super::back_ends::BackEnd;
 pub(crate) use super::table::HOST_DIRTY;
 use super::table::{DEVICE_DIRTY, Interface, layout};
+use crate::buffer::Dim;
 use crate::buffer::describe::{host_buffer, to_raw};
+use crate::element::ElementType;
+use crate::error::Error;
 use crate::hooks::{Failure, lock};
-use crate::runtime::halide_buffer_t;
-use crate::{Dim, ElementType, Error, Status};
+use crate::runtime::{Status, halide_buffer_t};
 
 /// Calls an entry of a `halide_device_interface_t`, which takes a user context first.
 macro_rules! operate {

@@ -2,7 +2,7 @@
 
 use super::handle::Device;
 use super::state::{Entered, Lease, enter};
-use crate::Error;
+use crate::error::Error;
 
 /// Keeps a call's devices open, and the process from tearing their drivers down.
 pub(crate) struct Session {

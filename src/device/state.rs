@@ -12,8 +12,10 @@ use super::table::Api;
 use super::workarounds::{
     d3d12_sync, embedded_buffers, vulkan_alignment, vulkan_blocks, vulkan_loader, vulkan_no_driver,
 };
+use crate::element::ElementType;
+use crate::error::Error;
 use crate::hooks::{Failure, gate, lock};
-use crate::{ElementType, Error, Status};
+use crate::runtime::Status;
 
 /// One lock for all back ends: the runtime loads libraries and sets hooks with none of its own.
 static STATES: Mutex<[State; Api::COUNT]> = Mutex::new([const { State::NEW }; Api::COUNT]);

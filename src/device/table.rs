@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::slice;
 
-use crate::Dim;
+use crate::buffer::Dim;
 use crate::buffer::describe::{from_raw, to_raw};
 use crate::runtime::{
     halide_buffer_flag_device_dirty, halide_buffer_flag_host_dirty, halide_buffer_t,

@@ -5,8 +5,12 @@ use std::ops::{Deref, DerefMut};
 
 use image::{ImageBuffer, Pixel};
 
-use crate::{Buffer, Dim, Element, Error, Refused, Status, View, ViewMut};
+use crate::buffer::{Buffer, Dim, Refused, View, ViewMut};
+use crate::element::Element;
+use crate::error::Error;
+use crate::runtime::Status;
 
+#[cfg_attr(docsrs, doc(cfg(feature = "image")))]
 impl<'a, T: Element> View<'a, T, 3> {
     /// Views an image as interleaved `[x, y, channel]`. A grey image has one channel, which
     /// [`sliced(2, 0)`](Self::sliced) drops.
@@ -31,10 +35,11 @@ impl<'a, T: Element> View<'a, T, 3> {
     /// gaps and `P`'s number of channels. The element at the mins becomes pixel (0, 0).
     pub fn as_image<P: Pixel<Subpixel = T>>(&self) -> Result<ImageBuffer<P, &'a [T]>, Error> {
         let size = image_size::<P>(self.dims())?;
-        Ok(wrap(size, self.as_slice().expect(DENSE)))
+        Ok(image_over(size, self.as_slice().expect(DENSE)))
     }
 }
 
+#[cfg_attr(docsrs, doc(cfg(feature = "image")))]
 impl<'a, T: Element> ViewMut<'a, T, 3> {
     /// Like [`View::from_image`], for writing.
     pub fn from_image<P: Pixel<Subpixel = T>>(
@@ -47,21 +52,22 @@ impl<'a, T: Element> ViewMut<'a, T, 3> {
     /// Like [`View::as_image`], for writing.
     pub fn into_image<P: Pixel<Subpixel = T>>(self) -> Result<ImageBuffer<P, &'a mut [T]>, Error> {
         let size = image_size::<P>(self.dims())?;
-        Ok(wrap(size, self.into_slice().expect(DENSE)))
+        Ok(image_over(size, self.into_slice().expect(DENSE)))
     }
 }
 
+#[cfg_attr(docsrs, doc(cfg(feature = "image")))]
 impl<T: Element> Buffer<T, 3> {
     /// Takes over an image's memory as interleaved `[x, y, channel]`. An error hands it back.
     pub fn from_image<P: Pixel<Subpixel = T>>(
         image: ImageBuffer<P, Vec<T>>,
     ) -> Result<Self, Refused<ImageBuffer<P, Vec<T>>>> {
-        match View::from_image(&image).map(|view| *view.dims()) {
-            Ok(dims) => {
-                Ok(Self::from_vec_with_dims(image.into_raw(), dims).expect("a view fitted"))
-            }
-            Err(error) => Err(Refused::new(error, image)),
-        }
+        let dims = match View::from_image(&image) {
+            Ok(view) => *view.dims(),
+            Err(error) => return Err(Refused::new(error, image)),
+        };
+        let buffer = Self::from_vec_with_dims(image.into_raw(), dims);
+        Ok(buffer.expect("the same layout was accepted for a view"))
     }
 
     /// Hands the memory to an image, as [`into_vec`](Self::into_vec) does. The layout must be one
@@ -70,7 +76,7 @@ impl<T: Element> Buffer<T, 3> {
         self,
     ) -> Result<ImageBuffer<P, Vec<T>>, Refused<Self>> {
         match image_size::<P>(self.dims()) {
-            Ok(size) => Ok(wrap(size, self.into_vec())),
+            Ok(size) => Ok(image_over(size, self.into_vec())),
             Err(error) => Err(Refused::new(error, self)),
         }
     }
@@ -86,7 +92,7 @@ fn extents<P: Pixel>(image: &ImageBuffer<P, impl Deref<Target = [P::Subpixel]>>)
     ]
 }
 
-fn wrap<P: Pixel, C: Deref<Target = [P::Subpixel]>>(
+fn image_over<P: Pixel, C: Deref<Target = [P::Subpixel]>>(
     [width, height]: [u32; 2],
     data: C,
 ) -> ImageBuffer<P, C> {
@@ -103,7 +109,9 @@ fn image_size<P: Pixel>(dims: &[Dim; 3]) -> Result<[u32; 2], Error> {
     }
     let wanted = Dim::interleaved(extents)?.map(|dim| dim.stride);
     let strides = dims.map(|dim| dim.stride);
-    if !extents.contains(&0) && (0..3).any(|d| extents[d] > 1 && strides[d] != wanted[d]) {
+    let is_empty = extents.contains(&0);
+    let has_other_stride = (0..3).any(|d| extents[d] > 1 && strides[d] != wanted[d]);
+    if has_other_stride && !is_empty {
         let message = format!(
             "an image needs the strides {wanted:?}, not {strides:?}; \
              copy the elements into a Buffer::interleaved first"

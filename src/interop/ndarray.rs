@@ -5,9 +5,12 @@ use ndarray::{
     Array, ArrayBase, ArrayView, ArrayViewMut, Axis, Dimension, RawData, ShapeBuilder, StrideShape,
 };
 
-use crate::buffer::{Footprint, from_outermost};
-use crate::{Buffer, Dim, Element, Error, Refused, Status, View, ViewMut};
+use crate::buffer::{Buffer, Dim, Footprint, Refused, View, ViewMut, from_outermost};
+use crate::element::Element;
+use crate::error::Error;
+use crate::runtime::Status;
 
+#[cfg_attr(docsrs, doc(cfg(feature = "ndarray")))]
 impl<'a, T: Element, const N: usize> View<'a, T, N> {
     /// Views an array with its axes reversed: `array[[y, x]]` is `view[[x, y]]`, in any memory
     /// order. The array must have `N` axes.
@@ -31,17 +34,15 @@ impl<'a, T: Element, const N: usize> View<'a, T, N> {
     /// The reverse of [`from_ndarray`](Self::from_ndarray). The element at the mins gets index 0.
     pub fn into_ndarray<D: Dimension>(self) -> Result<ArrayView<'a, T, D>, Error> {
         let shape = shape_of(self.dims())?;
-        let lowest = self
-            .as_ptr()
-            .wrapping_sub(Footprint::of(self.dims()).origin);
+        let origin_index = Footprint::of(self.dims()).origin;
+        let lowest = self.as_ptr().wrapping_sub(origin_index);
         // SAFETY: from the lowest address, the strides' magnitudes reach this view's elements.
-        Ok(flip(
-            unsafe { ArrayView::from_shape_ptr(shape, lowest) },
-            self.dims(),
-        ))
+        let forwards = unsafe { ArrayView::from_shape_ptr(shape, lowest) };
+        Ok(flip(forwards, self.dims()))
     }
 }
 
+#[cfg_attr(docsrs, doc(cfg(feature = "ndarray")))]
 impl<'a, T: Element, const N: usize> ViewMut<'a, T, N> {
     /// Like [`View::from_ndarray`], for writing.
     pub fn from_ndarray(mut array: ArrayViewMut<'a, T, impl Dimension>) -> Result<Self, Error> {
@@ -52,17 +53,16 @@ impl<'a, T: Element, const N: usize> ViewMut<'a, T, N> {
     /// Like [`View::into_ndarray`], for writing.
     pub fn into_ndarray<D: Dimension>(mut self) -> Result<ArrayViewMut<'a, T, D>, Error> {
         let shape = shape_of(self.dims())?;
-        let lowest = self
-            .as_mut_ptr()
-            .wrapping_sub(Footprint::of(self.dims()).origin);
-        // SAFETY: as for `View`; the elements are disjoint, and the array replaces the view.
-        Ok(flip(
-            unsafe { ArrayViewMut::from_shape_ptr(shape, lowest) },
-            self.dims(),
-        ))
+        let origin_index = Footprint::of(self.dims()).origin;
+        let lowest = self.as_mut_ptr().wrapping_sub(origin_index);
+        // SAFETY: from the lowest address, the strides' magnitudes reach this view's elements.
+        // Those are disjoint, and the array takes over the view's borrow.
+        let forwards = unsafe { ArrayViewMut::from_shape_ptr(shape, lowest) };
+        Ok(flip(forwards, self.dims()))
     }
 }
 
+#[cfg_attr(docsrs, doc(cfg(feature = "ndarray")))]
 impl<T: Element, const N: usize> Buffer<T, N> {
     /// Takes over an array's memory, with the axis rule of [`View::from_ndarray`]. An error hands
     /// the array back.
@@ -75,28 +75,26 @@ impl<T: Element, const N: usize> Buffer<T, N> {
         };
         let (vec, first) = array.into_raw_vec_and_offset();
         let lowest = first.map_or(0, |first| first - Footprint::of(&dims).origin);
-        Ok(Self::adopt(vec, lowest, dims).expect("a view fitted"))
+        Ok(Self::adopt(vec, lowest, dims).expect("the same layout was accepted for a view"))
     }
 
     /// Hands the memory to an array, as [`into_vec`](Self::into_vec) does, with the axis rule of
     /// [`View::from_ndarray`]. An error hands the buffer back.
     pub fn into_ndarray<D: Dimension>(self) -> Result<Array<T, D>, Refused<Self>> {
         let dims = *self.dims();
-        match shape_of(&dims) {
-            Ok(shape) => {
-                let vec = if self.is_empty() {
-                    Vec::new()
-                } else {
-                    self.into_vec()
-                };
-                let array = Array::from_shape_vec(shape, vec);
-                Ok(flip(
-                    array.expect("a buffer's layout fits and is disjoint"),
-                    &dims,
-                ))
-            }
-            Err(error) => Err(Refused::new(error, self)),
-        }
+        let shape = match shape_of(&dims) {
+            Ok(shape) => shape,
+            Err(error) => return Err(Refused::new(error, self)),
+        };
+        // `ndarray` refuses an empty shape over a `Vec` that has elements.
+        let vec = if self.is_empty() {
+            Vec::new()
+        } else {
+            self.into_vec()
+        };
+        let forwards =
+            Array::from_shape_vec(shape, vec).expect("a buffer's layout fits and is disjoint");
+        Ok(flip(forwards, &dims))
     }
 }
 
@@ -107,7 +105,8 @@ fn dims_of<const N: usize>(
     from_outermost(array.shape(), array.strides())
 }
 
-/// The reversed extents and the strides' magnitudes: `ndarray` is built from no negative stride.
+/// The reversed extents, and the strides' magnitudes. `ndarray`'s constructors take no negative
+/// stride, so [`flip`] puts the signs back.
 fn shape_of<D: Dimension, const N: usize>(dims: &[Dim; N]) -> Result<StrideShape<D>, Error> {
     check_rank(D::NDIM.unwrap_or(N), N)?;
     let (mut shape, mut strides) = (D::zeros(N), D::zeros(N));
@@ -123,11 +122,10 @@ fn shape_of<D: Dimension, const N: usize>(dims: &[Dim; N]) -> Result<StrideShape
         return Err(Error::new(Status::BufferExtentsTooLarge, message));
     }
     // `ndarray` steps along the axes of an empty array too, so it must get its own strides of 0.
-    Ok(if shape.slice().contains(&0) {
-        shape.into()
-    } else {
-        shape.strides(strides)
-    })
+    if shape.slice().contains(&0) {
+        return Ok(shape.into());
+    }
+    Ok(shape.strides(strides))
 }
 
 /// Turns round the axes whose strides were negative.

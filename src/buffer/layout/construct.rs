@@ -1,7 +1,8 @@
 //! The usual layouts, from their extents.
 
-use super::Dim;
-use crate::{Error, Status};
+use super::dim::{Dim, count, is_empty};
+use crate::error::Error;
+use crate::runtime::Status;
 
 /// Layouts for `with_dims`. Their mins are 0, and a `row_stride` counts elements, not bytes.
 impl Dim {
@@ -41,7 +42,8 @@ impl Dim {
     pub fn interleaved_padded(extents: [usize; 3], row_stride: usize) -> Result<[Self; 3], Error> {
         let mut dims = [Dim::default(); 3];
         set_extents(&mut dims, extents)?;
-        check_row(pack(&mut dims, [2, 0], 1)?, row_stride)?;
+        let row = pack(&mut dims, [2, 0], 1)?;
+        check_row(row, row_stride)?;
         pack(&mut dims, [1], row_stride as u64)?;
         Ok(dims)
     }
@@ -62,12 +64,28 @@ pub fn make_dense<const N: usize>(dims: &mut [Dim; N], extents: [usize; N]) -> R
 /// place in that order and goes outermost, so that a stride of 1 stays 1.
 pub fn compact(dims: &mut [Dim]) -> Result<usize, Error> {
     let mut order: Vec<usize> = (0..dims.len()).collect();
-    order.sort_by_key(|&d| {
-        let Dim { extent, stride, .. } = dims[d];
-        (stride == 0, stride.unsigned_abs(), extent > 1)
-    });
+    order.sort_by_key(|&d| Nesting::of(dims[d]));
     pack(dims, order, 1)?;
-    Ok(super::count(dims))
+    Ok(count(dims))
+}
+
+/// How far out a dimension nests. Earlier fields decide first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Nesting {
+    is_broadcast: bool,
+    step: u32,
+    /// A dimension of extent 1 has the same stride as the one just outside it.
+    is_stepped: bool,
+}
+
+impl Nesting {
+    fn of(dim: Dim) -> Self {
+        Self {
+            is_broadcast: dim.stride == 0,
+            step: dim.stride.unsigned_abs(),
+            is_stepped: dim.extent > 1,
+        }
+    }
 }
 
 /// The layout of `N` axes that are listed with x last, as in C and NumPy.
@@ -92,7 +110,8 @@ fn set_extents<const N: usize>(dims: &mut [Dim; N], extents: [usize; N]) -> Resu
     Ok(())
 }
 
-/// Nests the dimensions in `order`, the first `stride` apart. Returns the stride of a next one.
+/// Gives the first dimension in `order` the `stride`, and nests each later one densely around it.
+/// Returns the stride that one more dimension would get.
 #[inline(always)]
 fn pack(
     dims: &mut [Dim],
@@ -111,7 +130,7 @@ fn set_stride(dims: &mut [Dim], d: usize, stride: i128) -> Result<(), Error> {
     dims[d].stride = match i32::try_from(stride) {
         Ok(stride) => stride,
         // No step is ever taken with this stride.
-        Err(_) if dims[d].extent == 1 || super::is_empty(dims) => 0,
+        Err(_) if dims[d].extent == 1 || is_empty(dims) => 0,
         Err(_) => return Err(too_big("stride", d, stride)),
     };
     Ok(())

@@ -1,6 +1,6 @@
 //! The loops that copy one layout to another.
 
-use super::{Dim, is_empty};
+use super::dim::{Dim, is_empty};
 
 /// One loop of a copy. Its strides are in bytes.
 #[derive(Clone, Copy, Debug)]
@@ -18,10 +18,11 @@ impl Axis {
         dst: 0,
     };
 
-    /// The bytes that this loop crosses in the layout where it crosses fewer; a broadcast counts as
-    /// one byte a step. Halving the loop with the most keeps a block compact in both layouts.
-    pub fn spread(self) -> usize {
-        (self.extent - 1) * self.src.unsigned_abs().min(self.dst.unsigned_abs()).max(1)
+    /// The bytes that this loop spans, in the layout where it spans fewer. A broadcast counts as one
+    /// byte a step. Halving the loop with the largest span keeps a block compact in both layouts.
+    pub fn span(self) -> usize {
+        let smaller_stride = self.src.unsigned_abs().min(self.dst.unsigned_abs());
+        (self.extent - 1) * smaller_stride.max(1)
     }
 
     /// Whether `outer` carries on where this loop ends, in both layouts.
@@ -68,35 +69,56 @@ impl<'a> Plan<'a> {
                 dst_start += axis.dst * (dst.extent - 1) as isize;
                 (axis.src, axis.dst) = (-axis.src, -axis.dst);
             }
-            // Sorts by the destination's stride; on a few axes this beats a call to `sort`.
-            let mut place = len;
-            while place > 0 && room[place - 1].dst > axis.dst {
-                room[place] = room[place - 1];
-                place -= 1;
-            }
-            room[place] = axis;
+            insert_sorted(room, len, axis);
             len += 1;
         }
+        let len = merge_loops(&mut room[..len]);
+        let mut axes = &mut room[..len];
 
-        let mut kept = len.min(1);
-        for next in 1..len {
-            if room[kept - 1].runs_into(room[next]) {
-                room[kept - 1].extent *= room[next].extent;
-            } else {
-                room[kept] = room[next];
-                kept += 1;
+        let mut unit = element_size;
+        if let Some(&innermost) = axes.first() {
+            let is_one_run = innermost.src == unit as isize && innermost.dst == unit as isize;
+            if is_one_run {
+                unit *= innermost.extent;
+                axes = &mut axes[1..];
             }
         }
-        let adjacent = |axis: Axis| [axis.src, axis.dst] == [element_size as isize; 2];
-        let (unit, first) = match room[..kept] {
-            [run, ..] if adjacent(run) => (element_size * run.extent, 1),
-            _ => (element_size, 0),
-        };
         Some(Self {
-            axes: &mut room[first..kept],
+            axes,
             unit,
             src_start,
             dst_start,
         })
     }
+}
+
+/// Adds `axis` to the first `len` axes, which are in the order of their strides in the destination.
+/// On so few, this beats a call to `sort`.
+#[inline]
+fn insert_sorted(axes: &mut [Axis], len: usize, axis: Axis) {
+    let mut index = len;
+    while index > 0 && axes[index - 1].dst > axis.dst {
+        axes[index] = axes[index - 1];
+        index -= 1;
+    }
+    axes[index] = axis;
+}
+
+/// Makes one loop of any two where the outer carries on from the inner. Returns how many are left,
+/// at the front.
+#[inline]
+fn merge_loops(axes: &mut [Axis]) -> usize {
+    if axes.is_empty() {
+        return 0;
+    }
+    let mut last = 0;
+    for next in 1..axes.len() {
+        if axes[last].runs_into(axes[next]) {
+            axes[last].extent *= axes[next].extent;
+        } else {
+            last += 1;
+            axes[last] = axes[next];
+        }
+    }
+    last + 1
 }

@@ -4,10 +4,14 @@
 //! old ones. So the result stays inside the same memory, and overlaps itself only if the old did.
 
 use std::array;
+use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::{Dim, coordinates_overflow, is_empty, offset};
-use crate::{Error, Status};
+use super::checks::coordinates_overflow;
+use super::dim::{Dim, is_empty, offset};
+use super::walk::walk;
+use crate::error::Error;
+use crate::runtime::Status;
 
 /// A layout, and the offset in the old layout of the element at its mins (0 if it is empty).
 pub type Part<const N: usize> = ([Dim; N], isize);
@@ -34,7 +38,7 @@ pub fn crop_to<const N: usize>(dims: &[Dim; N], region: [Range<i32>; N]) -> Resu
         }
         part[d] = Dim::new(start, end - start, dims[d].stride);
     }
-    Ok(locate(dims, part))
+    Ok(with_offset(dims, part))
 }
 
 /// The two sides of coordinate `at`, which have no coordinates in common.
@@ -55,9 +59,9 @@ pub fn tiles<const N: usize>(
         return Err(Error::new(Status::ConstraintViolated, message));
     }
     let size = size.map(|size| i32::try_from(size).unwrap_or(i32::MAX));
-    let across = |d: usize| (dims[d].extent as u32).div_ceil(size[d] as u32) as i32;
-    let grid: [Dim; N] = array::from_fn(|d| Dim::new(0, across(d), 0));
-    Ok(super::walk(grid).map(move |(cell, _)| {
+    let tile_count = |d: usize| (dims[d].extent as u32).div_ceil(size[d] as u32) as i32;
+    let grid: [Dim; N] = array::from_fn(|d| Dim::new(0, tile_count(d), 0));
+    Ok(walk(grid).map(move |(cell, _)| {
         let tile = array::from_fn(|d| {
             let (dim, skipped) = (dims[d], cell[d] * size[d]);
             Dim::new(
@@ -66,7 +70,7 @@ pub fn tiles<const N: usize>(
                 dim.stride,
             )
         });
-        locate(&dims, tile)
+        with_offset(&dims, tile)
     }))
 }
 
@@ -81,8 +85,9 @@ pub fn slice<const N: usize, const M: usize>(
     if !whole.contains(&at) {
         return Err(outside(d, at.into()..i64::from(at) + 1, whole));
     }
-    let (thin, offset) = crop(dims, d, at..at + 1)?;
-    Ok((array::from_fn(|i| thin[i + usize::from(i >= d)]), offset))
+    let (cropped, offset) = crop(dims, d, at..at + 1)?;
+    let without_d = array::from_fn(|i| if i < d { cropped[i] } else { cropped[i + 1] });
+    Ok((without_d, offset))
 }
 
 /// Inserts a dimension `d` with the one coordinate `at`. `M` is `N + 1`.
@@ -98,22 +103,20 @@ pub fn embed<const N: usize, const M: usize>(
     // Any stride would do. A dense layout's is the one that pipelines are likely to demand.
     let before = dims[..d].last();
     let stride = before.map_or(1, |dim| dim.stride.saturating_mul(dim.extent));
-    let new = moved(d, Dim::new(0, 1, stride), at.into())?;
-    let pick = |i: usize| {
-        if i == d {
-            new
-        } else {
-            dims[i - usize::from(i > d)]
-        }
-    };
-    Ok((array::from_fn(pick), 0))
+    let new = with_min(d, Dim::new(0, 1, stride), at.into())?;
+    let with_d = array::from_fn(|i| match i.cmp(&d) {
+        Ordering::Less => dims[i],
+        Ordering::Equal => new,
+        Ordering::Greater => dims[i - 1],
+    });
+    Ok((with_d, 0))
 }
 
 #[inline]
 pub fn translate<const N: usize>(dims: &[Dim; N], by: [i32; N]) -> Result<Part<N>, Error> {
     let mut part = *dims;
     for d in 0..N {
-        part[d] = moved(d, dims[d], i64::from(dims[d].min) + i64::from(by[d]))?;
+        part[d] = with_min(d, dims[d], i64::from(dims[d].min) + i64::from(by[d]))?;
     }
     Ok((part, 0))
 }
@@ -122,7 +125,7 @@ pub fn translate<const N: usize>(dims: &[Dim; N], by: [i32; N]) -> Result<Part<N
 pub fn set_mins<const N: usize>(dims: &[Dim; N], mins: [i32; N]) -> Result<Part<N>, Error> {
     let mut part = *dims;
     for d in 0..N {
-        part[d] = moved(d, dims[d], mins[d].into())?;
+        part[d] = with_min(d, dims[d], mins[d].into())?;
     }
     Ok((part, 0))
 }
@@ -152,13 +155,15 @@ pub fn flip<const N: usize>(dims: &[Dim; N], d: usize) -> Result<Part<N>, Error>
 
 /// Pairs a crop of `whole` with its offset.
 #[inline]
-fn locate<const N: usize>(whole: &[Dim; N], part: [Dim; N]) -> Part<N> {
-    let first = offset(whole, part.map(|dim| dim.min)).filter(|_| !is_empty(&part));
-    (part, first.unwrap_or(0))
+fn with_offset<const N: usize>(whole: &[Dim; N], part: [Dim; N]) -> Part<N> {
+    match offset(whole, part.map(|dim| dim.min)) {
+        Some(first) if !is_empty(&part) => (part, first),
+        _ => (part, 0),
+    }
 }
 
 #[inline]
-fn moved(d: usize, dim: Dim, min: i64) -> Result<Dim, Error> {
+fn with_min(d: usize, dim: Dim, min: i64) -> Result<Dim, Error> {
     match i32::try_from(min) {
         Ok(min) if min.checked_add(dim.extent).is_some() => Ok(Dim { min, ..dim }),
         _ => Err(coordinates_overflow(d, min, dim.extent)),

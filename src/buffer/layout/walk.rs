@@ -1,6 +1,6 @@
 //! Visiting every element of a layout.
 
-use super::{Dim, count};
+use super::dim::{Dim, count};
 
 /// Each element's coordinates and offset, once, along dimension 0 first.
 #[inline]
@@ -13,12 +13,31 @@ pub fn walk<const N: usize>(dims: [Dim; N]) -> Walk<N> {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Walk<const N: usize> {
     dims: [Dim; N],
     coordinates: [i32; N],
     offset: isize,
     remaining: usize,
+}
+
+impl<const N: usize> Walk<N> {
+    /// Visits the next `steps` elements, which lie in one row, and does not move.
+    #[inline(always)]
+    fn fold_row<B>(
+        &self,
+        steps: i32,
+        stride: i32,
+        mut state: B,
+        visit: &mut impl FnMut(B, ([i32; N], isize)) -> B,
+    ) -> B {
+        let mut at = self.coordinates;
+        for step in 0..steps {
+            at[0] = self.coordinates[0] + step;
+            state = visit(state, (at, self.offset + step as isize * stride as isize));
+        }
+        state
+    }
 }
 
 impl<const N: usize> Iterator for Walk<N> {
@@ -40,20 +59,18 @@ impl<const N: usize> Iterator for Walk<N> {
         Some(item)
     }
 
-    /// Runs along each row in a plain loop, which the compiler can vectorise.
+    /// Runs along each row in a plain loop.
     #[inline]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut state: B, mut visit: F) -> B {
         while self.remaining > 0 {
             if let Some(&row) = self.dims.first() {
-                // `next` takes the row's last element, and moves to the next row.
-                let (mut at, steps) = (self.coordinates, row.range().end - 1 - self.coordinates[0]);
-                for step in 0..steps {
-                    at[0] = self.coordinates[0] + step;
-                    state = visit(
-                        state,
-                        (at, self.offset + step as isize * row.stride as isize),
-                    );
-                }
+                // All but the row's last element, which `next` takes on its way to the next row.
+                let steps = row.range().end - 1 - self.coordinates[0];
+                // The compiler vectorises the row only if it sees the stride as a constant.
+                state = match row.stride {
+                    1 => self.fold_row(steps, 1, state, &mut visit),
+                    stride => self.fold_row(steps, stride, state, &mut visit),
+                };
                 self.coordinates[0] += steps;
                 self.offset += steps as isize * row.stride as isize;
                 self.remaining -= steps as usize;

@@ -7,10 +7,10 @@
 use std::ffi::{c_int, c_void};
 
 use crate::buffer::describe::type_tag;
-use crate::buffer::{Footprint, copy_elements, count, is_dense};
+use crate::buffer::{Dim, Footprint, copy_elements, count, is_dense};
 use crate::device::table::{Api, DEVICE_DIRTY, HOST_DIRTY, Operation, Operations, as_flat, layout};
-use crate::runtime::halide_buffer_t;
-use crate::{Dim, ElementType, Status};
+use crate::element::ElementType;
+use crate::runtime::{Status, halide_buffer_t};
 
 const WORD: usize = size_of::<u32>();
 

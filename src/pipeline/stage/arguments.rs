@@ -1,6 +1,6 @@
 //! The steps that `extern_stage!` takes for each argument, and those steps for scalars.
 
-use crate::Error;
+use crate::error::Error;
 
 /// A type that an extern stage may take.
 ///

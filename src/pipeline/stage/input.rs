@@ -2,11 +2,13 @@
 
 use super::arguments::StageArgument;
 use crate::buffer::describe::{is_query, to_raw};
+use crate::buffer::{Dim, View};
 use crate::device::memory;
+use crate::element::Element;
+use crate::error::Error;
 use crate::pipeline::prepare::is_within_reach;
 use crate::pipeline::raw;
-use crate::runtime::halide_buffer_t;
-use crate::{Dim, Element, Error, Status, View};
+use crate::runtime::{Status, halide_buffer_t};
 
 #[doc(hidden)]
 pub struct InputState<const N: usize> {

@@ -10,8 +10,9 @@ use std::ptr;
 
 pub use arguments::StageArgument;
 
-use crate::runtime::halide_error;
-use crate::{Error, Status, hooks};
+use crate::error::Error;
+use crate::hooks;
+use crate::runtime::{Status, halide_error};
 
 /// Defines a function that a pipeline calls through `define_extern`.
 ///

@@ -8,12 +8,13 @@ use std::ops::Range;
 
 use super::arguments::StageArgument;
 use super::requests::{self, Claim};
-use crate::buffer::compact;
 use crate::buffer::describe::is_query;
+use crate::buffer::{Buffer, Dim, ViewMut, compact};
 use crate::device::memory;
+use crate::element::Element;
+use crate::error::Error;
 use crate::pipeline::raw;
-use crate::runtime::halide_buffer_t;
-use crate::{Buffer, Dim, Element, Error, Status, ViewMut};
+use crate::runtime::{Status, halide_buffer_t};
 
 #[doc(hidden)]
 pub struct OutputState<T: Element, const N: usize> {

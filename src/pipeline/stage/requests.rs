@@ -13,8 +13,9 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
+use crate::error::Error;
 use crate::hooks::{self, lock};
-use crate::{Error, Status};
+use crate::runtime::Status;
 
 /// A region that a bounds query asked one output of a stage about.
 struct Request {
