@@ -13,7 +13,8 @@ pub struct Owned<T> {
     /// Never resized or borrowed while pointers into it are in use.
     pub(super) vec: Vec<T>,
     /// For a user's `Vec` whose layout starts at its front: the elements that the layout spanned at
-    /// first. While it spans as many, it has not been cropped, and the `Vec` can go back as it came.
+    /// first. While it spans as many, it has not been cropped, and the `Vec` can go back as it
+    /// came.
     pub(super) original_span: Option<usize>,
 }
 

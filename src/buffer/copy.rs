@@ -67,7 +67,8 @@ pub(crate) unsafe fn copy_elements(
 impl Cursor {
     /// Copies units of `U` bytes, which fit a vector's lanes.
     unsafe fn copy_small_units<const U: usize>(self, axes: &mut [Axis]) {
-        // SAFETY: reordering loops changes no step, and `shuffle_kernel` matched the kernel to them.
+        // SAFETY: reordering loops changes no step, and `shuffle_kernel` matched the kernel to
+        // them.
         unsafe {
             match shuffle_kernel::<U>(axes) {
                 Some(kernel) => self.run_loops(kernel, axes),

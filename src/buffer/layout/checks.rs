@@ -72,8 +72,8 @@ pub(crate) fn check_len(needed: u64, len: usize) -> Result<(), Error> {
 
 /// Checks that no two coordinates of a valid layout share an element.
 ///
-/// The exact question is NP-hard. This asks that each dimension step over everything that the
-/// finer ones reach, which holds for a dense layout and whatever is cut, stepped or flipped from it.
+/// The exact question is NP-hard. This asks that each dimension step over everything that the finer
+/// ones reach, which holds for a dense layout and whatever is cut, stepped or flipped from it.
 #[inline]
 pub(crate) fn check_disjoint(dims: &[Dim]) -> Result<(), Error> {
     if is_empty(dims) {

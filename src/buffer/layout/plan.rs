@@ -18,8 +18,9 @@ impl Axis {
         dst: 0,
     };
 
-    /// The bytes that this loop spans, in the layout where it spans fewer. A broadcast counts as one
-    /// byte a step. Halving the loop with the largest span keeps a block compact in both layouts.
+    /// The bytes that this loop spans, in the layout where it spans fewer. A broadcast counts as
+    /// one byte a step. Halving the loop with the largest span keeps a block compact in both
+    /// layouts.
     pub fn span(self) -> usize {
         let smaller_stride = self.src.unsigned_abs().min(self.dst.unsigned_abs());
         (self.extent - 1) * smaller_stride.max(1)

@@ -1,7 +1,8 @@
 //! Fault (Halide 14 to 22): Direct3D 12's `device_sync` of a buffer waits for no kernel.
 //!
 //! It does with a null buffer, but that crashes before Halide 17. A download goes through the same
-//! queue as the kernels and waits for it in every release, so a small one takes the place of a sync.
+//! queue as the kernels and waits for it in every release, so a small one takes the place of a
+//! sync.
 
 use std::ffi::c_int;
 

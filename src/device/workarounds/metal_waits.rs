@@ -1,6 +1,7 @@
 //! Fault: Metal waits for queued kernels too late. An upload overwrites memory that they still use
 //! (Halide 14 to 22). A download or a sync looks for their errors and only then waits, so a kernel
-//! that fails meanwhile gives wrong pixels and no error (18 to 22; earlier ones report none at all).
+//! that fails meanwhile gives wrong pixels and no error (18 to 22; earlier ones report none at
+//! all).
 //!
 //! So each of these operations is preceded by a wait.
 

@@ -98,15 +98,28 @@ impl<T: Element, const N: usize> StageArgument for ViewMut<'_, T, N> {
             }
             (dim.min, dim.extent) = (offered.min, offered.extent);
         }
-        Ok(output.computed != output.wanted)
+        if output.computed == output.wanted {
+            return Ok(false);
+        }
+        // Inputs exist only for the enlarged whole that this is a part of. A part that now reaches
+        // past its end is moved back inside, as Halide would do. It still covers what is wanted.
+        let whole = match &output.claim {
+            Some(claim) => Some(claim.enlarged().to_vec()),
+            None => requests::enclosing(output.name, &output.wanted.map(Dim::range)),
+        };
+        for (dim, whole) in output.computed.iter_mut().zip(whole.unwrap_or_default()) {
+            let overhang = dim.range().end.saturating_sub(whole.end).max(0);
+            dim.min = dim.min.saturating_sub(overhang);
+        }
+        Ok(true)
     }
 
     fn answer(output: &Self::State) -> Result<(), Error> {
-        requests::record(
-            output.name,
-            output.raw.addr(),
-            &output.wanted.map(Dim::range),
+        let (region, enlarged) = (
+            output.wanted.map(Dim::range),
+            output.computed.map(Dim::range),
         );
+        requests::record(output.name, output.raw.addr(), &region, &enlarged);
         Ok(())
     }
 

@@ -23,6 +23,8 @@ struct Request {
     /// The address of the query's descriptor, which is the same in each round of a loop.
     site: usize,
     region: Vec<Range<i32>>,
+    /// `region` as the stage enlarged it. The inputs are computed for this.
+    enlarged: Vec<Range<i32>>,
     /// Halide sends each query twice in a row, and the second counts.
     is_second: bool,
     /// The buffer that real calls are filling. One function may serve several `Func`s, which
@@ -42,6 +44,10 @@ impl Claim {
         &self.0.region
     }
 
+    pub fn enlarged(&self) -> &[Range<i32>] {
+        &self.0.enlarged
+    }
+
     /// Keeps other tiles of the region from writing.
     pub fn lock(&self) -> MutexGuard<'_, ()> {
         lock(&self.0.writing)
@@ -49,7 +55,12 @@ impl Claim {
 }
 
 /// Notes that the query at `site` asked `output` for `region`.
-pub(super) fn record(output: &'static str, site: usize, region: &[Range<i32>]) {
+pub(super) fn record(
+    output: &'static str,
+    site: usize,
+    region: &[Range<i32>],
+    enlarged: &[Range<i32>],
+) {
     let Some(earlier) = hooks::task_local::<Requests>() else {
         return;
     };
@@ -65,11 +76,22 @@ pub(super) fn record(output: &'static str, site: usize, region: &[Range<i32>]) {
         output,
         site,
         region: region.to_vec(),
+        enlarged: enlarged.to_vec(),
         is_second: first.is_some(),
         claimed_by: OnceLock::new(),
         writing: Mutex::new(()),
     }));
     hooks::set_task_local(requests);
+}
+
+/// For a query about `region`: the enlarged region of the loop level around it, if there is one.
+pub(super) fn enclosing(output: &'static str, region: &[Range<i32>]) -> Option<Vec<Range<i32>>> {
+    let requests = hooks::task_local::<Requests>()?;
+    let outer = requests.iter().rev().find(|request| {
+        let is_open = request.is_second && request.claimed_by.get().is_none();
+        request.output == output && is_open && contains(&request.region, region)
+    })?;
+    Some(outer.enlarged.clone())
 }
 
 /// The request that a real call serves, given the region that it was `passed` and a number that

@@ -4,8 +4,9 @@
 struct ScheduledStage : Generator<ScheduledStage> {
     GeneratorParam<std::string> how{"how", ""};
     Input<Buffer<int>> input{"input", 2};
-    // The stage rounds its output out to multiples of this, and reads this far around it.
-    Input<int> multiple{"multiple", 1, 1, 64}, reach{"reach", 0, 0, 8};
+    // The stage rounds both ends of its output out to a `multiple`, or if that is negative only the
+    // extent. It reads as far as `reach` around the result.
+    Input<int> multiple{"multiple", 1, -64, 64}, reach{"reach", 0, 0, 8};
     Output<Buffer<int>> output{"output", 2};
 
     Func increment(const Func &source) {

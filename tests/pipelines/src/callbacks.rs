@@ -138,8 +138,11 @@ halide_sys::extern_stage! {
             }
             for dim in output {
                 let end = dim.min + dim.extent;
-                dim.min -= dim.min.rem_euclid(multiple);
-                dim.extent = end + (-end).rem_euclid(multiple) - dim.min;
+                if multiple > 0 {
+                    dim.min -= dim.min.rem_euclid(multiple);
+                }
+                let extent = (end - dim.min) as u32;
+                dim.extent = extent.next_multiple_of(multiple.unsigned_abs()) as i32;
             }
             Ok(())
         }

@@ -164,7 +164,7 @@ fn a_stage_is_right_at_every_size_under_every_schedule() {
         let heights = [1, 2, 11, 15, 16, 17, 31, 32, 33, 34, 47, 66, 131];
         for pipeline in pipelines {
             for size in heights.into_iter().flat_map(|it| [[5, it], [70, it]]) {
-                for (multiple, reach) in [(1, 0), (8, 0), (1, 2), (8, 1)] {
+                for (multiple, reach) in [(1, 0), (8, 0), (1, 2), (8, 1), (-7, 0), (-8, 1)] {
                     let result = increment_within_margin(pipeline, size, multiple, reach);
                     assert_eq!(result, Ok(()), "{} at {size:?}", pipeline.0);
                 }
