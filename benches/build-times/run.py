@@ -1,4 +1,4 @@
-"""Times cold, warm and one-generator-edited builds of four pipelines, with Cargo and with CMake.
+"""Times cold, warm and edited builds of four small pipelines and a large one, with Cargo and CMake.
 
 Usage: HALIDE_ROOT=... python3 benches/build-times/run.py [ROUNDS]
 
@@ -19,7 +19,7 @@ HERE = Path(__file__).resolve().parent
 AVX2 = "x86-64-linux-sse41-avx-avx2-f16c-fma"
 # What halide-sys-build generates by default.
 THREE_TARGETS = f"{AVX2}-avx512-avx512_skylake-avx512_cannonlake-tune_znver4;{AVX2};x86-64-linux"
-STAGES = ("Cold", "Warm", "One generator edited")
+STAGES = ("Cold", "Warm", "First edit", "Later edit", "Edit of the large one")
 
 
 @dataclass
@@ -70,17 +70,28 @@ def timed(folder: Path, *commands: list[str] | None) -> tuple[float, float]:
     return time.perf_counter() - wall, cpu_seconds() - cpu
 
 
+def edit(source: Path) -> None:
+    with source.open("a") as file:
+        file.write("// edited\n")
+
+
 def measure(contender: Contender, project: Path) -> list[tuple[float, float]]:
-    folder = project / contender.folder
+    folder, generators = project / contender.folder, project / "generators"
     if contender.clean:
         timed(folder, contender.clean)
     else:
         shutil.rmtree(project / "out", ignore_errors=True)
-    cold = timed(folder, contender.configure, contender.build)
-    warm = timed(folder, contender.build)
-    with (project / "generators/blur.cpp").open("a") as source:
-        source.write("// edited\n")
-    return [cold, warm, timed(folder, contender.build)]
+    times = [timed(folder, contender.configure, contender.build), timed(folder, contender.build)]
+    for _ in range(2):
+        edit(generators / "blur.cpp")
+        times.append(timed(folder, contender.build))
+
+    # The large generator takes the place of a small one.
+    small = (generators / "median.cpp").read_text()
+    shutil.copy(generators / "large.cpp", generators / "median.cpp")
+    times.append(timed(folder, contender.build))
+    (generators / "median.cpp").write_text(small)
+    return times
 
 
 def main() -> None:

@@ -16,7 +16,6 @@ pub struct Artifacts {
     pub(crate) header: PathBuf,
     pub(crate) archive: PathBuf,
     pub(crate) targets: Vec<String>,
-    pub(crate) defines_everything: bool,
 }
 
 impl Artifacts {
@@ -41,7 +40,8 @@ impl Artifacts {
         &self.header
     }
 
-    /// The static library, which has no runtime. Its code is already linked into this crate.
+    /// The static library: every variant, the function that picks one, and no runtime. Its code is
+    /// already linked into this crate.
     pub fn archive(&self) -> &Path {
         &self.archive
     }

@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::artifacts::Artifacts;
 use crate::cargo::{self, Cargo, absolute};
 use crate::error::{Error, Result, bail};
-use crate::generator::Toolchain;
-use crate::link::{self, Libraries, Runtime};
-use crate::signature::model::{Argument, Kind, Pipeline, Type, TypeCode};
-use crate::signature::{self, Found, Input, Member};
-use crate::{Artifacts, Generator, Sdk, codegen, prebuilt, target};
+use crate::generator::{Generated, Generator, Toolchain};
+use crate::link::{self, Libraries, Object, Runtime};
+use crate::plan::Sources;
+use crate::sdk::Sdk;
+use crate::signature::{self, Found, Input, Member, Pipeline};
+use crate::{codegen, prebuilt, target};
 
 /// The file in `OUT_DIR` that `halide_sys::include_pipelines!` includes.
 const MODULE_FILE: &str = "halide_pipelines.rs";
@@ -65,68 +67,113 @@ impl Build {
     /// Runs the generators that are out of date, writes the Rust functions, and tells Cargo what
     /// to link and which files to watch. A build script calls it once.
     pub fn compile(self) -> Result<()> {
-        self.compile_with_artifacts().map(drop)
+        self.compile_once(false).map(drop)
     }
 
     /// Like [`compile`](Self::compile), and says where each generator's files are, in the order
     /// in which the generators were added.
     pub fn compile_with_artifacts(self) -> Result<Vec<Artifacts>> {
+        self.compile_once(true)
+    }
+
+    fn compile_once(&self, has_c_callers: bool) -> Result<Vec<Artifacts>> {
         if HAS_COMPILED.load(Ordering::Relaxed) {
             bail!(
                 "this build script has already compiled a Build. Add all of its pipelines to one"
             );
         }
-        let artifacts = self.run(&Cargo::from_env()?)?;
+        let cargo = Cargo::from_env()?;
+        let artifacts = self.run(&cargo, has_c_callers)?;
+        cargo.finish();
         HAS_COMPILED.store(true, Ordering::Relaxed);
         Ok(artifacts)
     }
 
-    fn run(&self, cargo: &Cargo) -> Result<Vec<Artifacts>> {
+    fn run(&self, cargo: &Cargo, has_c_callers: bool) -> Result<Vec<Artifacts>> {
+        // What needs no SDK is checked before any slow step.
         self.generators.iter().try_for_each(Generator::check)?;
         self.archives.iter().for_each(|path| cargo.watch(path));
-        let archives = read_all(&self.archives)?;
-        let mut members = members_of(&archives, cargo)?;
+        let archives = self.archives.iter().map(|path| Input::read(path));
+        let archives = archives.collect::<Result<Vec<_>>>()?;
+        let members = members_of(&archives, cargo)?;
         let found = signature::pipelines(&members)?;
-        prebuilt::check_useful(&self.archives, &members, &found)?;
         prebuilt::check_names(&self.generators, &members, &found)?;
+        if self.generators.is_empty() {
+            prebuilt::check_useful(&self.archives, &members, &found)?;
+        }
 
-        let (artifacts, files) = match self.need_for_sdk(&members, &found) {
-            None => Default::default(),
+        let sdk = match self.need_for_sdk(&members, &found) {
+            None => None,
             Some(need) => match self.sdk.clone().map_or_else(Sdk::find, Ok) {
-                Ok(sdk) => self.generate(cargo, &sdk, &found)?,
-                Err(_) if cargo::watched_variable("DOCS_RS").is_some() => {
-                    let mut pipelines = signatures(found);
-                    pipelines.extend(self.generators.iter().map(stand_in));
-                    return write_module(cargo, &pipelines, "").map(|()| Vec::new());
+                Ok(sdk) => Some(sdk),
+                Err(_) if cargo.variable("DOCS_RS").is_some_and(|it| !it.is_empty()) => {
+                    return self.document(cargo, &members, &found).map(|()| Vec::new());
                 }
                 Err(cause) => bail!("{need}, but {cause}"),
             },
         };
-        let generated = read_all(&files)?;
-        members.extend(members_of(&generated, cargo)?);
-        let mut found = signature::pipelines(&members)?;
-        for artifacts in &artifacts {
-            restore_name(&mut found, &members, artifacts)?;
-        }
+        let (generated, inputs) = match &sdk {
+            Some(sdk) => self.generate(cargo, sdk, &found)?,
+            None => Default::default(),
+        };
 
-        let is_generated = |file: &Path| files.iter().any(|ours| ours == file);
-        let runtime = Runtime::choose(&members, &found, &is_generated)?;
-        let libraries = Libraries::pack(cargo, &members, &found, &runtime)?;
-        for Found {
-            pipeline, member, ..
-        } in &mut found
-        {
-            pipeline.checks_empty_inputs = runtime.release.checks_empty_inputs(&members[*member]);
-        }
-        let pipelines = signatures(found);
-        let guard = link::guard(&cargo.platform, runtime.release, &pipelines);
-        write_module(cargo, &pipelines, &guard)?;
-        libraries.link(cargo)?;
-        Ok(artifacts)
+        let members = members_of(archives.iter().chain(&inputs), cargo)?;
+        let found = join_variants(signature::pipelines(&members)?, &members, &generated)?;
+        prebuilt::check_useful(&self.archives, &members, &found)?;
+        warn_of_private_callees(cargo, &found, &generated);
+        let is_generated = |file: &Path| inputs.iter().any(|ours| ours.path == file);
+        let release = sdk.as_ref().map(Sdk::release);
+        let runtime = Runtime::choose(&members, &found, release, &is_generated)?;
+        let sources = Sources {
+            members: &members,
+            found: &found,
+            generated: &generated,
+            runtime: Some(&runtime),
+            has_c_callers,
+        };
+        let plan = sources.plan(cargo);
+        write_module(cargo, &plan.pipelines)?;
+
+        let mut objects = link::edited(cargo, &members, &plan.renames)?;
+        objects.extend(link::compile_c_entries(cargo, &plan.c_entries)?);
+        Libraries::pack(cargo, &members, &objects, &found, &runtime)?.link(cargo)?;
+
+        let publish = |pipeline: &Generated<'_>| {
+            let is_variant =
+                |it: &Member<'_>| pipeline.variants.iter().any(|v| v.object == it.file);
+            let is_entry = |(name, _): &(&str, _)| *name == pipeline.generator.name();
+            let is_own =
+                (members.iter().map(is_variant)).chain(plan.c_entries.iter().map(is_entry));
+            let own = objects.iter().zip(is_own).filter(|(_, is_own)| *is_own);
+            artifacts(
+                cargo,
+                pipeline,
+                &Vec::from_iter(own.map(|(object, _)| object)),
+            )
+        };
+        generated.iter().map(publish).collect()
+    }
+
+    /// Writes the Rust alone, with a stand-in for each generator.
+    fn document(&self, cargo: &Cargo, members: &[Member<'_>], found: &[Found<'_>]) -> Result<()> {
+        let sources = Sources {
+            members,
+            found,
+            generated: &[],
+            runtime: None,
+            has_c_callers: false,
+        };
+        let mut pipelines = sources.plan(cargo).pipelines;
+        pipelines.extend(
+            self.generators
+                .iter()
+                .map(|it| codegen::placeholder(it.name())),
+        );
+        write_module(cargo, &pipelines)
     }
 
     /// Why this build cannot do without Halide, if it cannot.
-    fn need_for_sdk(&self, members: &[Member<'_>], found: &[Found]) -> Option<String> {
+    fn need_for_sdk(&self, members: &[Member<'_>], found: &[Found<'_>]) -> Option<String> {
         if let Some(generator) = self.generators.first() {
             return Some(format!("generating `{}` needs Halide", generator.name()));
         }
@@ -136,66 +183,69 @@ impl Build {
     }
 
     /// Generates the pipelines, and a runtime for them and the `prebuilt` ones. Gives the
-    /// pipelines' artifacts, and the paths of all the archives.
+    /// pipelines, and all the object files.
     fn generate(
         &self,
         cargo: &Cargo,
         sdk: &Sdk,
-        prebuilt: &[Found],
-    ) -> Result<(Vec<Artifacts>, Vec<PathBuf>)> {
+        prebuilt: &[Found<'_>],
+    ) -> Result<(Vec<Generated<'_>>, Vec<Input>)> {
         let toolchain = Toolchain::new(cargo, sdk);
-        let artifacts = toolchain.pipelines(&self.generators)?;
-        let targets = artifacts.iter().flat_map(Artifacts::targets);
-        let targets = targets.chain(prebuilt.iter().flat_map(|found| &found.pipeline.targets));
-        let target = target::for_runtime(&cargo.platform, targets, &self.runtime_features)?;
-        let mut files = Vec::from_iter(artifacts.iter().map(|each| each.archive.clone()));
-        files.push(toolchain.runtime(&target)?);
-        Ok((artifacts, files))
+        let pipelines = self.generators.iter().map(|it| toolchain.plan(it));
+        let mut pipelines = pipelines.collect::<Result<Vec<_>>>()?;
+        let ours = pipelines
+            .iter()
+            .flat_map(|it| &it.variants)
+            .map(|it| &*it.target);
+        let theirs = prebuilt
+            .iter()
+            .flat_map(|it| &it.variants)
+            .map(|it| &*it.record.target);
+        let target =
+            target::for_runtime(&cargo.platform, ours.chain(theirs), &self.runtime_features)?;
+        let runtime = toolchain.generate(&mut pipelines, &target)?;
+
+        let mut inputs = Vec::new();
+        for Generated {
+            generator,
+            variants,
+            ..
+        } in &pipelines
+        {
+            for variant in variants {
+                let mut input = Input::read(&variant.object)?;
+                if generator.has_mangled_symbol() && !generator.asks_for_mangling() {
+                    unmangle_callees(&mut input)?;
+                }
+                inputs.push(input);
+            }
+        }
+        inputs.push(Input::read(&runtime)?);
+        Ok((pipelines, inputs))
     }
 }
 
-fn write_module(cargo: &Cargo, pipelines: &[Pipeline], appendix: &str) -> Result<()> {
-    let module = codegen::module(pipelines).map_err(Error::new)?;
-    cargo::write(&cargo.out_dir.join(MODULE_FILE), module + appendix)
-}
-
-fn signatures(found: Vec<Found>) -> Vec<Pipeline> {
-    found.into_iter().map(|found| found.pipeline).collect()
-}
-
-/// Enough of a pipeline for rustdoc, which resolves names but does not check calls.
-fn stand_in(generator: &Generator) -> Pipeline {
-    let unknown = Argument {
-        name: "arguments_unknown_without_halide".to_owned(),
-        kind: Kind::Scalar,
-        rank: 0,
-        ty: Type {
-            code: TypeCode::UInt,
-            bits: 1,
-            spare: 1,
-        },
-        default: None,
-        min: None,
-        max: None,
-        estimate: None,
-        region_estimate: Vec::new(),
+/// The feature that gives a pipeline a C++ name also gives one to each function that it calls.
+/// This undoes that, for those that are in no namespace.
+fn unmangle_callees(input: &mut Input) -> Result<()> {
+    let c_name = |symbol: &str| match signature::function_path(symbol)[..] {
+        [name] if name != symbol => Some(name.to_owned()),
+        _ => None,
     };
-    Pipeline {
-        name: generator.name().to_owned(),
-        argv_symbol: "not_generated".to_owned(),
-        targets: Vec::new(),
-        arguments: vec![unknown],
-        imports: Default::default(),
-        defines_everything: false,
-        checks_empty_inputs: false,
-    }
+    input.bytes = link::rename(&input.bytes, c_name)
+        .map_err(|cause| Error::new(format!("cannot repack {}: {cause}", input.path.display())))?;
+    Ok(())
 }
 
-fn read_all(paths: &[PathBuf]) -> Result<Vec<Input>> {
-    paths.iter().map(|path| Input::read(path)).collect()
+fn write_module(cargo: &Cargo, pipelines: &[Pipeline]) -> Result<()> {
+    let module = codegen::module(&cargo.platform, pipelines).map_err(Error::new)?;
+    cargo::write(&cargo.out_dir.join(MODULE_FILE), module)
 }
 
-fn members_of<'a>(inputs: &'a [Input], cargo: &Cargo) -> Result<Vec<Member<'a>>> {
+fn members_of<'a>(
+    inputs: impl IntoIterator<Item = &'a Input>,
+    cargo: &Cargo,
+) -> Result<Vec<Member<'a>>> {
     let mut members = Vec::new();
     for input in inputs {
         members.extend(input.members(&cargo.platform)?);
@@ -203,33 +253,62 @@ fn members_of<'a>(inputs: &'a [Input], cargo: &Cargo) -> Result<Vec<Member<'a>>>
     Ok(members)
 }
 
-/// Gives a generated pipeline the user's name in place of its unique symbol, and what only its
-/// generator could tell.
-fn restore_name(found: &mut [Found], members: &[Member<'_>], artifacts: &Artifacts) -> Result<()> {
-    let Artifacts {
-        name,
-        symbol,
-        archive,
-        ..
-    } = artifacts;
-    let Some(own) = found
-        .iter_mut()
-        .find(|found| members[found.member].file == archive)
-    else {
-        bail!("the signature of `{name}` is not in {}", archive.display());
-    };
-    own.pipeline.name.clone_from(name);
-    own.pipeline.defines_everything = artifacts.defines_everything;
-    let mut others = found
-        .iter()
-        .filter(|found| members[found.member].file != archive);
-    // Not an error, since the name may also be that of a Rust or C function.
-    if symbol != name && others.any(|found| found.pipeline.imports.contains(name)) {
-        let warning = format!(
-            "another pipeline calls a function named `{name}`. If it means the pipeline of that \
-             name, as an extern stage, add `.exported()` to that pipeline's Generator"
-        );
-        cargo::directive("warning", &warning);
+/// Makes one pipeline, under the user's name, of the variants of each that was generated.
+fn join_variants<'a>(
+    mut found: Vec<Found<'a>>,
+    members: &[Member<'_>],
+    generated: &[Generated<'_>],
+) -> Result<Vec<Found<'a>>> {
+    let mut joined = Vec::new();
+    for pipeline in generated {
+        let (name, mut variants) = (pipeline.generator.name(), Vec::new());
+        for object in pipeline.variants.iter().map(|it| &it.object) {
+            match found
+                .iter()
+                .position(|it| members[it.least().member].file == object)
+            {
+                Some(index) => variants.push(found.remove(index)),
+                None => bail!("the signature of `{name}` is not in {}", object.display()),
+            }
+        }
+        joined.push(signature::join(name, variants)?);
     }
-    Ok(())
+    found.extend(joined);
+    Ok(found)
+}
+
+/// Not an error, since the name may also be that of a Rust or C function.
+fn warn_of_private_callees(cargo: &Cargo, found: &[Found<'_>], generated: &[Generated<'_>]) {
+    let private = generated.iter().filter(|it| !it.generator.exported);
+    for name in private.map(|it| it.generator.name()) {
+        if found
+            .iter()
+            .any(|it| it.name != name && it.imports().contains(name))
+        {
+            let warning = format!(
+                "another pipeline calls a function named `{name}`. If it means the pipeline of \
+                 that name, as an extern stage, add `.exported()` to that pipeline's Generator"
+            );
+            cargo.tell("warning", &warning);
+        }
+    }
+}
+
+/// Puts a generated pipeline's files where users find them.
+fn artifacts(cargo: &Cargo, pipeline: &Generated<'_>, objects: &[&Object]) -> Result<Artifacts> {
+    let (stem, dir) = (pipeline.generator.file_stem(), &pipeline.dir);
+    let library = format!("{stem}.{}", cargo.platform.archive_extension());
+    pipeline.publish((library.clone(), link::archive(cargo, objects)?))?;
+    Ok(Artifacts {
+        name: pipeline.generator.name().to_owned(),
+        symbol: pipeline.symbol.clone(),
+        dir: dir.clone(),
+        header: dir.join(format!("{stem}.h")),
+        archive: dir.join(library),
+        targets: pipeline
+            .variants
+            .iter()
+            .map(|it| it.target.clone())
+            .collect(),
+    })
 }

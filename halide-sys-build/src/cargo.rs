@@ -1,12 +1,14 @@
 //! What Cargo tells a build script, and what the script tells Cargo.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use crate::error::{Error, Result};
-use crate::target::Platform;
+use crate::target::{Cfg, Platform};
 
 /// The crate that is being built.
 pub(crate) struct Cargo {
@@ -17,6 +19,15 @@ pub(crate) struct Cargo {
     /// The triple of the machine that runs the build.
     pub host: String,
     pub platform: Platform,
+    pub pending: RefCell<Pending>,
+}
+
+/// What is printed once the build has succeeded. Cargo shows all the output of a script that
+/// fails, and this would bury the error.
+#[derive(Default)]
+pub(crate) struct Pending {
+    directives: Vec<String>,
+    log: String,
 }
 
 impl Cargo {
@@ -27,9 +38,20 @@ impl Cargo {
         // packages of one name and version, and does not depend on where the checkout is.
         let unit = out_dir.parent().and_then(Path::file_name);
         let tag = short_hash((&package, required("CARGO_PKG_VERSION")?, unit));
-        let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
+        let names = ["ARCH", "OS", "ENV", "ABI", "ENDIAN", "FEATURE"];
+        let values = names.map(|name| env::var(format!("CARGO_CFG_TARGET_{name}")));
+        let [arch, os, env, abi, endian, features] = values.map(|it| it.unwrap_or_default());
+        let cfg = Cfg {
+            arch: &arch,
+            os: &os,
+            env: &env,
+            abi: &abi,
+            endian: &endian,
+            features: &features,
+        };
         Ok(Self {
-            platform: Platform::new(&required("TARGET")?, &features)?,
+            platform: Platform::new(&required("TARGET")?, cfg)?,
+            pending: RefCell::default(),
             host: required("HOST")?,
             out_dir,
             package,
@@ -53,8 +75,35 @@ impl Cargo {
     pub fn watch(&self, path: &Path) {
         // What the script itself writes is always newer than its run.
         if !path.starts_with(&self.out_dir) {
-            directive("rerun-if-changed", &path.to_string_lossy());
+            self.tell("rerun-if-changed", &path.to_string_lossy());
         }
+    }
+
+    /// Reads a variable and has Cargo watch it.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        self.tell("rerun-if-env-changed", name);
+        env::var_os(name)
+    }
+
+    /// Gives Cargo a directive.
+    pub fn tell(&self, name: &str, value: &str) {
+        // A line break would end the directive and start another.
+        let directive = format!("cargo:{name}={}", value.replace(['\n', '\r'], " "));
+        self.pending.borrow_mut().directives.push(directive);
+    }
+
+    /// Adds to what `cargo build -vv` shows.
+    pub fn log(&self, text: &str) {
+        self.pending.borrow_mut().log.push_str(text);
+    }
+
+    pub fn finish(self) {
+        let Pending { directives, log } = self.pending.into_inner();
+        let mut told = HashSet::new();
+        for directive in directives.iter().filter(|it| told.insert(*it)) {
+            println!("{directive}");
+        }
+        eprint!("{log}");
     }
 }
 
@@ -66,15 +115,10 @@ fn required(name: &str) -> Result<String> {
     })
 }
 
-/// Reads a variable and has Cargo watch it. An empty one counts as unset.
+/// Reads a variable outside a build, and has Cargo watch it. An empty one counts as unset.
 pub(crate) fn watched_variable(name: &str) -> Option<OsString> {
-    directive("rerun-if-env-changed", name);
+    println!("cargo:rerun-if-env-changed={name}");
     env::var_os(name).filter(|value| !value.is_empty())
-}
-
-pub(crate) fn directive(name: &str, value: &str) {
-    // A line break would end the directive and start another.
-    println!("cargo:{name}={}", value.replace(['\n', '\r'], " "));
 }
 
 /// Eight hexadecimal digits that stand for `value`.
@@ -94,6 +138,29 @@ pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
         return Ok(());
     }
     fs::write(path, contents).map_err(Error::io("write", path))
+}
+
+/// The entries of a folder, in order; none if it cannot be read.
+pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// Makes `files` the contents of `folder`, apart from those that are `kept`.
+pub(crate) fn replace_files(
+    folder: &Path,
+    files: &[(String, Vec<u8>)],
+    kept: &[PathBuf],
+) -> Result<()> {
+    fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+    for old in entries(folder) {
+        if !kept.contains(&old) && !files.iter().any(|(name, _)| old.ends_with(name)) {
+            fs::remove_file(&old).map_err(Error::io("remove", &old))?;
+        }
+    }
+    (files.iter()).try_for_each(|(name, bytes)| write(&folder.join(name), bytes))
 }
 
 /// Resolves a user's path against the package's folder. The result cannot pass for a flag.

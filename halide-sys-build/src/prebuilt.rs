@@ -1,4 +1,4 @@
-//! Checks on a user's archives that need no SDK, so that they come before any slow step.
+//! Checks on a user's archives that need no SDK.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -12,15 +12,15 @@ use crate::signature::{Found, Member};
 pub(crate) fn check_useful(
     paths: &[PathBuf],
     members: &[Member<'_>],
-    found: &[Found],
+    found: &[Found<'_>],
 ) -> Result<()> {
-    let needed = found.iter().flat_map(|found| &found.needs);
-    let mut useful: HashSet<_> = needed.map(|&index| members[index].file).collect();
+    let needed = found.iter().flat_map(Found::members);
+    let mut useful: HashSet<_> = needed.map(|index| members[index].file).collect();
     let runtimes = members.iter().filter(|member| member.has_runtime);
     useful.extend(runtimes.map(|member| member.file));
     match paths.iter().find(|path| !useful.contains(path.as_path())) {
         Some(path) => bail!(
-            "{} holds no Halide pipeline and no runtime. Link other libraries with \
+            "{} holds no Halide pipeline, no runtime, and nothing that a pipeline calls. Link other libraries with \
              `cargo:rustc-link-lib`",
             path.display()
         ),
@@ -31,7 +31,7 @@ pub(crate) fn check_useful(
 pub(crate) fn check_names(
     generators: &[Generator],
     members: &[Member<'_>],
-    found: &[Found],
+    found: &[Found<'_>],
 ) -> Result<()> {
     let mut origins = HashMap::new();
     let mut claim =
@@ -44,8 +44,8 @@ pub(crate) fn check_names(
         };
     for found in found {
         claim(
-            &found.pipeline.name,
-            members[found.member].file.display().to_string(),
+            &found.name,
+            members[found.least().member].file.display().to_string(),
         )?;
     }
     generators
@@ -54,7 +54,7 @@ pub(crate) fn check_names(
 }
 
 /// What the pipelines lack for a runtime and how to supply it, if they lack anything.
-pub(crate) fn missing_runtime(members: &[Member<'_>], found: &[Found]) -> Option<String> {
+pub(crate) fn missing_runtime(members: &[Member<'_>], found: &[Found<'_>]) -> Option<String> {
     let (found, lack) = if members.iter().any(|member| member.has_runtime) {
         let (found, call) = missing_back_end(members, found)?;
         (
@@ -68,6 +68,6 @@ pub(crate) fn missing_runtime(members: &[Member<'_>], found: &[Found]) -> Option
     Some(format!(
         "{} {lack}. Add a runtime from the same Halide (a generator's `-r NAME`, or CMake's \
          NAME.runtime library) with Build::archive. An SDK could generate one",
-        members[found.member].file.display()
+        members[found.least().member].file.display()
     ))
 }

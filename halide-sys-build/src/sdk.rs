@@ -5,12 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::cargo::{absolute, watched_variable};
+use crate::cargo::{absolute, entries, watched_variable};
 use crate::error::{Error, Result, bail};
+use crate::release::Release;
 
-const HOW_TO_GET_ONE: &str = "Install Halide with `pip install halide` (a whole SDK, for C++ \
-    generators too) or from your system's packages, or set HALIDE_ROOT to the folder that holds \
-    include/Halide.h";
+const SET_ROOT: &str = "set HALIDE_ROOT to the folder that holds include/Halide.h";
+
+/// The newest Python 3 that Halide 21 has wheels for.
+const NEWEST_PYTHON_WITH_A_WHEEL: u32 = 13;
 
 const SYSTEM_PREFIXES: [&str; 3] = ["/usr/local", "/opt/homebrew", "/usr"];
 
@@ -38,7 +40,7 @@ impl Sdk {
             .into_iter()
             .chain(SYSTEM_PREFIXES.map(PathBuf::from))
             .find_map(|root| Self::at(root).ok())
-            .ok_or_else(|| Error::new(format!("no Halide SDK was found. {HOW_TO_GET_ONE}")))
+            .ok_or_else(|| Error::new(format!("no Halide SDK was found. {}", how_to_get_one())))
     }
 
     /// The SDK in the folder `root`: a wheel's `halide` folder, or a prefix such as `/usr`.
@@ -46,8 +48,9 @@ impl Sdk {
         let root = absolute(root.as_ref());
         let Some((include_dir, suffix)) = find_headers(&root) else {
             bail!(
-                "{} has no include/Halide.h. {HOW_TO_GET_ONE}",
-                root.display()
+                "{} has no include/Halide.h. {}",
+                root.display(),
+                how_to_get_one()
             );
         };
         let name = if cfg!(windows) {
@@ -56,12 +59,13 @@ impl Sdk {
             format!("{DLL_PREFIX}Halide{suffix}{DLL_SUFFIX}")
         };
         let Some(library) = find_library(&root, &name) else {
-            bail!("{} has no lib/{name}. {HOW_TO_GET_ONE}", root.display());
+            bail!("{} has no lib/{name}. {}", root.display(), how_to_get_one());
         };
         let Some(version) = read_version(&include_dir, &library, &suffix) else {
             bail!(
-                "the Halide in {} does not state its version. {HOW_TO_GET_ONE}",
-                root.display()
+                "the Halide in {} does not state its version. {}",
+                root.display(),
+                how_to_get_one()
             );
         };
         Ok(Self {
@@ -85,6 +89,18 @@ impl Sdk {
     /// The major, minor and patch version.
     pub fn version(&self) -> (u32, u32, u32) {
         self.version
+    }
+
+    pub(crate) fn release(&self) -> Release {
+        Release::numbered(self.version.0)
+    }
+
+    /// The folder of `halide_image_io.h` and the other headers that come as tools.
+    pub(crate) fn tools_dir(&self) -> Option<PathBuf> {
+        let debian = format!("src/halide{}", self.version.0);
+        let folders = ["share/tools", "share/Halide/tools", "tools", &debian];
+        (folders.map(|folder| self.root.join(folder)).into_iter())
+            .find(|folder| folder.join("halide_image_io.h").is_file())
     }
 
     /// The compiler library, which generators link to.
@@ -113,14 +129,54 @@ impl Sdk {
             .find(|path| path.is_file())
     }
 
-    /// The folder from which `import halide` gets this SDK's Python bindings.
-    pub(crate) fn python_path(&self) -> Option<PathBuf> {
-        let packages = ["lib/python3/site-packages", "lib/python3/dist-packages"];
-        std::iter::once(self.root.clone())
-            .chain(packages.map(|folder| self.root.join(folder).join("halide")))
+    /// The folders from which `import halide` gets this SDK's Python bindings. A prefix may have
+    /// one for each version of Python.
+    pub(crate) fn python_paths(&self) -> Vec<PathBuf> {
+        let mut packages = vec![self.root.clone()];
+        for library in ["lib", "lib64"]
+            .map(|it| entries(&self.root.join(it)))
+            .concat()
+        {
+            packages.push(library.join("site-packages/halide"));
+            packages.push(library.join("dist-packages/halide"));
+        }
+        // A wheel that was installed in the prefix is an SDK of its own, of any release.
+        let is_another_sdk = |it: &PathBuf| *it != self.root && it.join("include").is_dir();
+        (packages.into_iter().filter(|it| !is_another_sdk(it)))
             .filter_map(|package| package.canonicalize().ok())
-            .find(|package| package.ends_with("halide") && package.join("__init__.py").is_file())
-            .and_then(|package| package.parent().map(Path::to_owned))
+            .filter(|package| package.ends_with("halide") && package.join("__init__.py").is_file())
+            .filter_map(|package| package.parent().map(Path::to_owned))
+            .collect()
+    }
+}
+
+/// The remedy for a missing SDK, on this machine.
+pub(crate) fn how_to_get_one() -> String {
+    let script =
+        "import platform, sys; print(sys.version_info[1], sys.platform, platform.machine())";
+    let output = python().args(["-c", script]).output();
+    let answer = output.map(|it| it.stdout).unwrap_or_default();
+    let answer = String::from_utf8_lossy(&answer);
+    let is_too_new = |minor: &str| {
+        minor
+            .parse()
+            .is_ok_and(|it: u32| it > NEWEST_PYTHON_WITH_A_WHEEL)
+    };
+    match answer.split_whitespace().collect::<Vec<_>>()[..] {
+        [_, "linux", machine] if machine != "x86_64" => format!(
+            "pip has no wheel of Halide 21 for Linux on {machine}. Install your system's package \
+             (on Debian, libhalide*-dev), or unpack or build one of Halide's releases and {SET_ROOT}"
+        ),
+        [minor, ..] if is_too_new(minor) => format!(
+            "pip has no wheel of Halide 21 for your Python, 3.{minor}. For C++ generators, run \
+             `pip install halide --no-deps --python-version 3.{NEWEST_PYTHON_WITH_A_WHEEL} \
+             --target FOLDER` and set HALIDE_ROOT to FOLDER/halide. Python generators also need \
+             `python3` to be 3.{NEWEST_PYTHON_WITH_A_WHEEL}, as in a virtual environment made with it"
+        ),
+        _ => format!(
+            "Install Halide with `pip install halide` (a whole SDK, for C++ generators too) or \
+             from your system's packages, or {SET_ROOT}"
+        ),
     }
 }
 
@@ -145,7 +201,8 @@ fn find_headers(root: &Path) -> Option<(PathBuf, String)> {
     if include.join("Halide.h").is_file() {
         return Some((include, String::new()));
     }
-    subfolders(&include)
+    entries(&include)
+        .into_iter()
         .filter(|folder| folder.join("Halide.h").is_file())
         .filter_map(|folder| {
             let suffix = folder
@@ -161,17 +218,9 @@ fn find_headers(root: &Path) -> Option<(PathBuf, String)> {
 fn find_library(root: &Path, name: &str) -> Option<PathBuf> {
     [root.join("lib64"), root.join("lib")]
         .into_iter()
-        .chain(subfolders(&root.join("lib")))
+        .chain(entries(&root.join("lib")))
         .map(|folder| folder.join(name))
         .find(|path| path.is_file())
-}
-
-fn subfolders(parent: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(parent)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
 }
 
 fn read_version(include_dir: &Path, library: &Path, suffix: &str) -> Option<(u32, u32, u32)> {

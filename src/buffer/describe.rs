@@ -2,6 +2,7 @@
 
 use std::ptr;
 
+use super::lanes::lanes;
 use super::layout::Dim;
 use crate::element::ElementType;
 use crate::runtime::{halide_buffer_t, halide_dimension_t, halide_type_t};
@@ -14,7 +15,7 @@ pub(crate) fn host_buffer(host: *mut u8, element: ElementType, rank: usize) -> h
         device_interface: ptr::null(),
         host,
         flags: 0,
-        type_: type_tag(element, 1),
+        type_: type_tag(element, lanes()),
         dimensions: rank as i32,
         dim: ptr::null_mut(),
         padding: ptr::null_mut(),

@@ -6,6 +6,7 @@ pub(crate) mod describe;
 mod elements;
 mod iter;
 mod kernels;
+mod lanes;
 mod layout;
 pub mod marker;
 mod owned;

@@ -89,8 +89,9 @@ impl Pipeline {
     /// `Query::describe`. The pipeline was not built with `no_bounds_query`.
     pub unsafe fn query<const N: usize>(&self, arguments: [Passed; N]) -> Result<(), Error> {
         let mut vector = arguments.map(|passed| passed.address);
+        let variant = (self.variants)().chosen(self.metadata.name)?;
         // SAFETY: the caller's promise.
-        query(unsafe { Arguments::new(self, &mut vector, 0) })
+        query(unsafe { Arguments::new(self, variant, &mut vector, 0) })
     }
 }
 

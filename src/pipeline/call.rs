@@ -7,7 +7,8 @@ use super::descriptor::AnyDescriptor;
 use super::metadata::{Argument, Kind, Metadata};
 use super::stand_in::StandIn;
 use super::transfer::{self, Offload};
-use super::{failure, prepare};
+use super::variants::{Variant, Variants};
+use super::{failure, names, prepare};
 use crate::Error;
 use crate::hooks::{self, EntryPoints, Failure, Uses};
 use crate::runtime::halide_buffer_t;
@@ -19,7 +20,8 @@ const MOST_RETRIES: usize = 32;
 #[doc(hidden)]
 pub struct Pipeline {
     pub metadata: &'static Metadata,
-    pub entry: unsafe extern "C" fn(*mut *mut c_void) -> c_int,
+    /// A function, since on Rust 1.85 a constant cannot refer to a static that changes.
+    pub variants: fn() -> &'static Variants,
     pub runtime: &'static EntryPoints,
     pub uses: Uses,
     /// `None` if it knows nothing of devices.
@@ -55,6 +57,7 @@ impl Passed {
 /// An argument vector that matches its pipeline's metadata.
 pub(crate) struct Arguments<'a> {
     pub pipeline: &'a Pipeline,
+    variant: &'static Variant,
     vector: &'a mut [*mut c_void],
     pub size: u64,
 }
@@ -69,16 +72,17 @@ impl Pipeline {
         let size = arguments.iter().fold(0, |size, passed| size | passed.size);
         let mut vector = arguments.map(|passed| passed.address);
         let mut failure = None;
+        let variant = (self.variants)().chosen(self.metadata.name)?;
         if size < prepare::PLAINLY_FITS && self.uses.is_nothing() && self.offload.is_none() {
             // SAFETY: the caller's promise, and no buffer is empty or can overflow an offset.
-            let entry = || unsafe { (self.entry)(vector.as_mut_ptr()) };
+            let entry = || unsafe { (variant.entry)(vector.as_mut_ptr()) };
             match hooks::run(self.runtime, size, entry) {
                 Ok(()) => return Ok(()),
                 Err(first) => failure = Some(first),
             }
         }
         // SAFETY: the caller's promise.
-        unsafe { Arguments::new(self, &mut vector, size) }.finish(failure)
+        unsafe { Arguments::new(self, variant, &mut vector, size) }.finish(failure)
     }
 }
 
@@ -88,11 +92,13 @@ impl<'a> Arguments<'a> {
     #[inline]
     pub(super) unsafe fn new(
         pipeline: &'a Pipeline,
+        variant: &'static Variant,
         vector: &'a mut [*mut c_void],
         size: u64,
     ) -> Self {
         Self {
             pipeline,
+            variant,
             vector,
             size,
         }
@@ -122,7 +128,7 @@ impl<'a> Arguments<'a> {
     /// The buffers are prepared, and this is one of our calls.
     pub unsafe fn enter(&mut self) -> c_int {
         // SAFETY: `new`'s promise, and no buffer can overflow an offset.
-        unsafe { (self.pipeline.entry)(self.vector.as_mut_ptr()) }
+        unsafe { (self.variant.entry)(self.vector.as_mut_ptr()) }
     }
 
     /// Everything that the inlined part of a call leaves, after its `failure` if it tried.
@@ -153,8 +159,35 @@ impl<'a> Arguments<'a> {
         Ok(())
     }
 
+    /// The name by which the pipeline's code knows each output, which it tells when one is null.
+    fn ask_output_names(&mut self) -> Vec<names::Renamed> {
+        let Pipeline {
+            runtime,
+            uses,
+            metadata,
+            ..
+        } = *self.pipeline;
+        let first = self.vector.len() - metadata.arguments.len();
+        let mut renamed = Vec::new();
+        for (index, argument) in (first..).zip(metadata.arguments) {
+            if argument.kind == Kind::Output && self.variant.has_checks {
+                let output = std::mem::replace(&mut self.vector[index], ptr::null_mut());
+                // SAFETY: a pipeline with checks refuses a null buffer before it does anything.
+                let refusal = hooks::run_using(runtime, uses, 0, || unsafe { self.enter() });
+                self.vector[index] = output;
+                let messages = refusal.err().map(|it| it.messages).unwrap_or_default();
+                renamed.extend(names::Renamed::from_refusal(argument.name, &messages));
+            }
+        }
+        renamed
+    }
+
     #[cold]
-    fn retry(&mut self, failure: Failure, retries: usize) -> Result<(), Error> {
+    fn retry(&mut self, mut failure: Failure, retries: usize) -> Result<(), Error> {
+        let renamed = (self.pipeline.variants)().renamed_outputs(|| self.ask_output_names());
+        for message in &mut failure.messages {
+            *message = names::restore(message, renamed);
+        }
         if retries > 0 && prepare::meet_idle_stride(self, &failure) {
             return self.run(retries - 1);
         }

@@ -93,8 +93,8 @@ impl<'a, const N: usize> Descriptor<'a, N> {
 
     /// The `halide_buffer_t`, valid until `self` moves or is dropped.
     ///
-    /// Its type has `lanes` 1, as Halide expects up to release 21. Its flags are clear, except that
-    /// a [`DeviceBuffer`] has no host memory and is `device_dirty`.
+    /// Its type is spelled as the Halide of the program's `Build` expects, or with no `Build` as
+    /// Halide 21 does. Its flags are clear, except that a [`DeviceBuffer`] has no host memory and is `device_dirty`.
     #[inline]
     pub fn as_mut_ptr(&mut self) -> *mut halide_buffer_t {
         self.buffer.dim = self.dims.as_mut_ptr();

@@ -5,11 +5,13 @@ mod call;
 mod descriptor;
 mod failure;
 pub mod metadata;
+mod names;
 mod prepare;
 pub mod raw;
 mod stage;
 mod stand_in;
 mod transfer;
+mod variants;
 
 pub use bounds::Query;
 pub use descriptor::{Input, Output};
@@ -21,8 +23,10 @@ pub mod generated {
     pub use super::descriptor::Descriptor;
     pub use super::stage::{StageArgument, StageResult, run_stage};
     pub use super::transfer::Offload;
+    pub use super::variants::{Variant, Variants};
     pub use crate::hooks::EntryPoints;
     pub use crate::hooks::Uses;
+    pub use std::arch;
 
     /// Fails the build unless `halide-sys-build` has this crate's version.
     pub const fn assert_version(theirs: &str) {
@@ -50,7 +54,7 @@ pub mod generated {
 ///
 /// Beside each function stands a module of the same name, with the pipeline's
 /// [`METADATA`](crate::metadata::Metadata) and its `bounds` query (see [`Query`](crate::Query)).
-/// If the pipeline has GPU stages, `DEVICE` is their [`Device`](crate::Device).
+/// Its `target()` says which variant this CPU gets. If the pipeline has GPU stages, `DEVICE` is their [`Device`](crate::Device).
 ///
 /// # Safety
 ///
@@ -76,11 +80,9 @@ macro_rules! include_pipelines {
     (unsafe) => {
         #[allow(unused_imports)]
         use $crate::__root as __halide_sys;
+        // rust-analyzer cannot expand an `env!` that has a message of its own.
         ::core::include!(::core::concat!(
-            ::core::env!(
-                "OUT_DIR",
-                "include_pipelines! needs a build.rs that calls halide_sys_build::Build::compile"
-            ),
+            ::core::env!("OUT_DIR"),
             "/halide_pipelines.rs"
         ));
     };

@@ -61,12 +61,13 @@ fn typed(module: &str, name: &str, element: &str) -> Generator {
 }
 
 fn generator(module: &str, name: &str, function: &str) -> Generator {
-    let generator = Generator::cpp(name, "halide/generators.cpp")
+    let mut generator = Generator::cpp(name, "halide/generators.cpp")
         .function_name(&format!("{module}::{function}"));
-    // One variant keeps the build short. Two pipelines have the default list, as users' do.
-    match (module, function) {
-        ("cpu", _) => generator.target(""),
-        (_, "point_uint8" | "sparse") => generator.feature(module),
-        _ => generator.target(module),
+    if name == "sparse" {
+        generator = generator.define("WITH_UNDEF", None);
+    }
+    match module {
+        "cpu" => generator,
+        gpu => generator.feature(gpu),
     }
 }

@@ -19,14 +19,9 @@ fn main() -> Result<(), Error> {
     println!("cargo::rustc-env=HALIDE_RELEASE={release}");
     println!("cargo::rustc-check-cfg=cfg(python_generators)");
 
-    // One variant each keeps the build short.
     let is_x86 = std::env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64");
     let cpp = |name: &str| Generator::cpp(name, "halide/all.cpp");
-    let single = |name: &str| match is_x86 {
-        true => cpp(name).target("sse41"),
-        false => cpp(name),
-    };
-    let variant = |name, function| single(name).function_name(function);
+    let variant = |name, function| cpp(name).function_name(function);
     let any_layout = |function, radius| variant("any_layout", function).param("radius", radius);
     let fault = |name| variant("fault", name).param("fault", name);
 
@@ -34,7 +29,7 @@ fn main() -> Result<(), Error> {
         any_layout("any_pointwise", "0"),
         variant("probed_rows", "c_probed_rows").exported(),
         variant("big_intermediate", "c_big_intermediate").exported(),
-        single("half_floats").param("scale.type", "float16"),
+        cpp("half_floats").param("scale.type", "float16"),
         any_layout("any_stencil", "1"),
         any_layout("any_large", "1").feature("large_buffers"),
         variant("fails_rows", "fails_with_context").feature("user_context"),
@@ -46,7 +41,6 @@ fn main() -> Result<(), Error> {
             .feature("no_bounds_query")
             .exported(),
         variant("brighten", "unchecked").feature("no_asserts"),
-        cpp("brighten").function_name("multi_target"),
     ];
     if is_x86 {
         let partly_unchecked = cpp("brighten").function_name("partly_unchecked");
@@ -56,7 +50,7 @@ fn main() -> Result<(), Error> {
         println!("cargo::rustc-cfg=python_generators");
         generators.push(Generator::python("posterize", "halide/posterize.py").param("levels", "4"));
     }
-    generators.extend(PLAIN.split_whitespace().map(single));
+    generators.extend(PLAIN.split_whitespace().map(cpp));
     generators.extend(FAULTS.split_whitespace().map(fault));
     let stage = |name| variant("scheduled_stage", name).param("how", name);
     generators.extend(STAGES.split_whitespace().map(stage));

@@ -16,7 +16,7 @@ pub const METADATA: {METADATA}::Metadata = {METADATA}::Metadata {{
 }};
 ",
         function.pipeline.name,
-        function.pipeline.targets,
+        Vec::from_iter(function.pipeline.variants.iter().map(|it| &it.target)),
         function.join(argument)
     )
 }

@@ -2,6 +2,10 @@
 
 use std::collections::BTreeSet;
 
+/// Users' lints are not for code that they cannot edit.
+pub(super) const ALLOW: &str = "#[allow(dead_code, non_snake_case, unreachable_pub, unused_imports, \
+    unused_qualifications, unused_unsafe, clippy::all, clippy::pedantic, clippy::nursery)]";
+
 /// Of every edition, reserved ones included.
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
     extern false final fn for gen if impl in let loop macro match mod move mut override priv pub \

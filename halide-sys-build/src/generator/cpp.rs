@@ -2,190 +2,206 @@
 
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::jobs::in_parallel;
+use super::options::Program;
 use super::step::Step;
-use super::{Program, Toolchain};
-use crate::cargo::{absolute, hash, write};
+use super::{environment, headers};
+use crate::cargo::{Cargo, absolute, hash, write};
 use crate::error::{Error, Result};
+use crate::sdk::Sdk;
 
-const DEPENDENCY_FILE: &str = "headers.d";
+/// The host's C++ compiler, set up for one SDK.
+pub(super) struct Compiler<'a> {
+    cargo: &'a Cargo,
+    sdk: &'a Sdk,
+    tool: cc::Tool,
+    /// The source of `main`.
+    main: PathBuf,
+}
 
-impl Toolchain<'_> {
-    /// Builds the executable that holds `program`'s generators.
-    pub(super) fn executable(&self, program: &Program) -> Result<PathBuf> {
-        let entry = Program {
-            defines: vec![format!("SDK_MAJOR_VERSION={}", self.sdk.version().0)],
-            ..Program::default()
-        };
-        let (compiler, main) = self
-            .cpp
-            .get_or_init(|| self.prepare_cpp())
-            .as_ref()
-            .map_err(Error::clone)?;
-        let mut units: Vec<_> = program
-            .sources
-            .iter()
-            .map(|source| (source, program))
-            .collect();
-        units.push((main, &entry));
-        let objects = in_parallel(&units, |(source, program)| {
-            self.compile(compiler, source, program)
-        });
-        let objects = objects.into_iter().collect::<Result<Vec<_>>>()?;
+/// The steps that build one generator executable.
+pub(super) struct Executable {
+    pub path: PathBuf,
+    /// Those of the user's sources.
+    pub objects: Vec<PathBuf>,
+    pub steps: Vec<Step>,
+}
 
-        let folder = self.cargo.path(format!("generators/{:x}", hash(program)));
-        let executable = folder.join(format!("generator{EXE_SUFFIX}"));
-        let mut command = compiler.to_command();
-        command
-            .args(&program.flags)
-            .args(&objects)
-            .arg(self.sdk.library());
-        if compiler.is_like_msvc() {
-            command.arg(joined("-Fe", &executable));
-        } else {
-            command.arg("-o").arg(&executable).arg("-pthread");
-            // Unlike -Wl, this leaves commas in the path alone.
-            command
-                .args(["-Xlinker", "-rpath", "-Xlinker"])
-                .arg(self.sdk.library_dir());
-            if cfg!(target_os = "linux") {
-                // Otherwise another Halide on LD_LIBRARY_PATH would win.
-                command.arg("-Wl,--disable-new-dtags");
-            }
+impl<'a> Compiler<'a> {
+    pub fn find(cargo: &'a Cargo, sdk: &'a Sdk) -> Result<Self> {
+        // `cc` would print these itself, above any error.
+        for name in ["CXX", "CXXFLAGS"] {
+            cargo.variable(name);
+            cargo.variable(&format!("HOST_{name}"));
+            cargo.variable(&format!("{name}_{}", cargo.host));
+            cargo.variable(&format!("{name}_{}", cargo.host.replace(['-', '.'], "_")));
         }
-        command.args(&program.link_args);
-        let libraries = program
-            .link_args
-            .iter()
-            .map(Path::new)
-            .filter(|path| path.is_file());
-        self.runner.run(Step {
-            purpose: format!("link the generator of {}", units[0].0.display()),
-            command,
-            folder,
-            outputs: vec![executable.clone()],
-            inputs: objects
-                .into_iter()
-                .chain(libraries.chain([self.sdk.library()]).map(absolute))
-                .collect(),
-            discover: None,
-        })?;
-        Ok(executable)
-    }
-
-    /// Finds the compiler and writes the source of `main`.
-    fn prepare_cpp(&self) -> Result<(cc::Tool, PathBuf)> {
-        let compiler = cc::Build::new()
+        let tool = cc::Build::new()
+            .cargo_metadata(false)
             .cpp(true)
             .std("c++17")
-            .host(&self.cargo.host)
-            .target(&self.cargo.host)
+            .host(&cargo.host)
+            .target(&cargo.host)
             .opt_level(0) // The work is done in libHalide.
             .debug(false)
             .warnings(false)
             .static_crt(false)
             .inherit_rustflags(false)
+            // Given here, it comes before any other Halide in CXXFLAGS.
+            .include(sdk.include_dir())
             .try_get_compiler()
             .map_err(|cause| {
                 Error::new(format!(
                     "no C++ compiler for generators: {cause}. Install one, or set HOST_CXX"
                 ))
             })?;
-        let main = self.cargo.folder("generators")?.join("main.cpp");
+        let main = cargo.folder("generators")?.join("main.cpp");
         write(&main, include_str!("main.cpp"))?;
-        Ok((compiler, main))
+        Ok(Self {
+            cargo,
+            sdk,
+            tool,
+            main,
+        })
     }
 
-    fn compile(&self, compiler: &cc::Tool, source: &Path, program: &Program) -> Result<PathBuf> {
-        let key = hash((source, &program.includes, &program.defines, &program.flags));
-        let folder = self.cargo.path(format!("objects/{key:x}"));
-        let is_msvc = compiler.is_like_msvc();
-        let object = folder.join(if is_msvc { "source.obj" } else { "source.o" });
-        let mut command = compiler.to_command();
-        command.arg(joined("-I", self.sdk.include_dir()));
-        command.args(program.includes.iter().map(|folder| joined("-I", folder)));
-        command.args(program.defines.iter().map(|define| format!("-D{define}")));
-        if is_msvc {
-            command
-                .args(["-EHsc", "-showIncludes"])
-                .arg(joined("-Fo", &object))
-                .env("VSLANG", "1033");
-        } else {
-            command
-                .args(["-MMD", "-MT", "object", "-MF"])
-                .arg(folder.join(DEPENDENCY_FILE));
-            command.arg("-o").arg(&object);
+    /// The executable that holds `program`'s generators. Its sources may include `stubs`.
+    pub fn executable(&self, program: &Program, stubs: &[PathBuf]) -> Result<Executable> {
+        let (mut steps, mut objects) = (Vec::new(), Vec::new());
+        for source in &program.sources {
+            let precompile = self.precompile_for(source, program)?;
+            let mut compile = self.compile(source, program, precompile.as_ref());
+            compile.waits_for.extend_from_slice(stubs);
+            objects.extend(compile.outputs.clone());
+            steps.extend(precompile);
+            steps.push(compile);
         }
-        command.args(&program.flags).arg("-c").arg(source);
-        self.runner.run(Step {
-            purpose: format!("compile {}", source.display()),
-            command,
-            folder,
-            outputs: vec![object.clone()],
-            inputs: vec![source.to_owned()],
-            discover: Some(if is_msvc {
-                shown_includes
-            } else {
-                listed_headers
-            }),
-        })?;
-        Ok(object)
+        let for_main = Program {
+            defines: vec![format!("SDK_MAJOR_VERSION={}", self.sdk.version().0)],
+            ..Program::default()
+        };
+        let main = self.compile(&self.main, &for_main, None);
+        let link = self.link(program, [&objects[..], &main.outputs].concat());
+        let path = link.outputs[0].clone();
+        steps.extend([main, link]);
+        Ok(Executable {
+            path,
+            objects,
+            steps,
+        })
     }
+
+    /// A step with all of `program`'s options for the compiler.
+    fn step(&self, purpose: String, program: &Program, folder: PathBuf) -> Step {
+        let mut command = self.tool.to_command();
+        let includes = program.includes.iter().cloned().chain(self.sdk.tools_dir());
+        command.args(includes.map(|folder| joined("-I", &folder)));
+        command.args(program.defines.iter().map(|define| format!("-D{define}")));
+        if self.tool.is_like_msvc() {
+            command.arg("-EHsc");
+        }
+        command.args(&program.flags);
+        let mut step = Step::new(purpose, command, folder);
+        environment::track(self.cargo, &mut step, environment::COMPILER);
+        step
+    }
+
+    fn object_folder(&self, source: &Path, program: &Program) -> PathBuf {
+        let key = hash((source, &program.includes, &program.defines, &program.flags));
+        self.cargo.path(format!("objects/{key:x}"))
+    }
+
+    fn compile(&self, source: &Path, program: &Program, precompile: Option<&Step>) -> Step {
+        let folder = self.object_folder(source, program);
+        let purpose = format!("compile {}", source.display());
+        let mut step = self.step(purpose, program, folder.clone());
+        let object = folder.join(if self.tool.is_like_msvc() {
+            "source.obj"
+        } else {
+            "source.o"
+        });
+        if self.tool.is_like_msvc() {
+            step.command.arg(joined("-Fo", &object));
+        } else {
+            step.command.arg("-o").arg(&object);
+        }
+        if let Some(precompile) = precompile {
+            step.waits_for.clone_from(&precompile.outputs);
+            step.incidental_arguments =
+                vec!["-include".into(), precompiled_header(precompile).into()];
+        }
+        headers::discover(&self.tool, &mut step);
+        step.command.arg("-c").arg(source);
+        step.outputs = vec![object];
+        // A compiler does not list what it got from a precompiled or a system header.
+        step.inputs = vec![source.to_owned(), self.sdk.include_dir().join("Halide.h")];
+        step
+    }
+
+    /// The step that precompiles `Halide.h`, if that is safe and worth it for `source`.
+    ///
+    /// It takes as long as two compilations and saves three quarters of each later one. So it waits
+    /// until a source is compiled again, and those who only build a crate never pay for it.
+    fn precompile_for(&self, source: &Path, program: &Program) -> Result<Option<Step>> {
+        let plain = self.compile(source, program, None);
+        let is_edited = plain.folder.exists() && plain.inputs_if_fresh().is_none();
+        if !is_edited || self.tool.is_like_msvc() || !headers::starts_with_halide(source) {
+            return Ok(None);
+        }
+        let key = hash((&program.includes, &program.defines, &program.flags));
+        let folder = self.cargo.path(format!("precompiled/{key:x}"));
+        let mut step = self.step("precompile Halide.h".to_owned(), program, folder);
+        // Compilers take `HEADER.gch` for `-include HEADER`, and fall back on the header itself.
+        let header = precompiled_header(&step);
+        self.cargo.folder("precompiled")?;
+        write(&header, "#include <Halide.h>\n")?;
+        let output = header.with_extension("h.gch");
+        step.command.args(["-x", "c++-header", "-c"]).arg(header);
+        step.command.arg("-o").arg(&output);
+        step.outputs = vec![output];
+        step.inputs = vec![self.sdk.include_dir().join("Halide.h")];
+        // It is of no use after a change of the system's headers or of the compiler.
+        headers::discover_all(&mut step);
+        step.inputs.extend(environment::on_path(self.tool.path()));
+        step.is_optional = true;
+        Ok(Some(step))
+    }
+
+    fn link(&self, program: &Program, objects: Vec<PathBuf>) -> Step {
+        let folder = self.cargo.path(format!("generators/{:x}", hash(program)));
+        let executable = folder.join(format!("generator{EXE_SUFFIX}"));
+        let mut command = self.tool.to_command();
+        command.args(&program.flags).args(&objects);
+        command.arg(self.sdk.library());
+        if self.tool.is_like_msvc() {
+            command.arg(joined("-Fe", &executable));
+        } else {
+            command.arg("-o").arg(&executable).arg("-pthread");
+            // Unlike -Wl, this leaves commas in the path alone.
+            command.args(["-Xlinker", "-rpath", "-Xlinker"]);
+            command.arg(self.sdk.library_dir());
+        }
+        command.args(&program.link_args);
+
+        let source = program.sources.first().unwrap_or(&self.main);
+        let purpose = format!("link the generator of {}", source.display());
+        let mut step = Step::new(purpose, command, folder);
+        let libraries = program.link_args.iter().map(Path::new);
+        step.inputs = objects;
+        step.inputs.push(self.sdk.library().to_owned());
+        (step.inputs).extend(libraries.filter(|it| it.is_file()).map(absolute));
+        step.outputs = vec![executable];
+        environment::track(self.cargo, &mut step, environment::COMPILER);
+        step
+    }
+}
+
+/// Beside the step's folder, which is emptied for each run.
+fn precompiled_header(precompile: &Step) -> PathBuf {
+    precompile.folder.with_extension("h")
 }
 
 fn joined(flag: &str, path: &Path) -> OsString {
     [flag.as_ref(), path.as_os_str()].into_iter().collect()
-}
-
-fn shown_includes(_folder: &Path, stdout: &str) -> Result<Vec<PathBuf>> {
-    let headers = stdout
-        .lines()
-        .filter_map(|line| line.strip_prefix("Note: including file:"));
-    Ok(headers.map(|header| PathBuf::from(header.trim())).collect())
-}
-
-fn listed_headers(folder: &Path, _stdout: &str) -> Result<Vec<PathBuf>> {
-    let path = folder.join(DEPENDENCY_FILE);
-    let rule = fs::read_to_string(&path).map_err(Error::io("read", &path))?;
-    Ok(prerequisites(&rule))
-}
-
-/// The files after the target of a Make rule, as GCC and Clang escape them.
-fn prerequisites(rule: &str) -> Vec<PathBuf> {
-    let rule = rule
-        .replace("\\\n", " ")
-        .replace("\\#", "#")
-        .replace("$$", "$");
-    // No path contains a NUL, so it can stand for the spaces that do not separate.
-    let rule = rule.replace("\\ ", "\0");
-    let files = rule.split_ascii_whitespace().skip(1);
-    files
-        .map(|file| PathBuf::from(file.replace('\0', " ")))
-        .collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn make_escapes_are_undone() {
-        let rule = "object: /a\\ b/g.cpp \\\n /it's/\\#1$$.h /é:\"x\".h\n";
-        let expected = ["/a b/g.cpp", "/it's/#1$.h", "/é:\"x\".h"];
-        assert_eq!(prerequisites(rule), expected.map(PathBuf::from));
-    }
-
-    #[test]
-    fn msvc_notes_name_the_headers() {
-        let stdout =
-            "g.cpp\r\nNote: including file: C:\\a b\\x.h\r\nNote: including file:  C:\\y.h\r\n";
-        let expected = ["C:\\a b\\x.h", "C:\\y.h"];
-        assert_eq!(
-            shown_includes(Path::new(""), stdout).unwrap(),
-            expected.map(PathBuf::from)
-        );
-    }
 }

@@ -2,45 +2,51 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use super::{Program, Toolchain};
-use crate::cargo::write;
+use super::environment;
+use super::options::Program;
+use super::step::Step;
+use crate::cargo::{Cargo, write};
 use crate::error::{Error, Result, bail};
-use crate::sdk::python;
+use crate::sdk::{Sdk, how_to_get_one, python};
 
-const MODULE_LIST: &str = ".modules";
-
-impl Toolchain<'_> {
-    /// The command that runs `program`'s script and lists its modules in `folder`.
-    pub(super) fn script(&self, program: &Program, folder: &Path) -> Result<Command> {
-        let Some(packages) = self.sdk.python_path() else {
-            bail!(
-                "{} is a Python generator, but the Halide in {} has no Python package. Run `pip \
-                 install halide`, and unset HALIDE_ROOT or set it to that package's folder",
-                program.sources[0].display(),
-                self.sdk.root().display()
-            );
-        };
-        let launcher = self.launcher.get_or_init(|| {
-            let path = self.cargo.folder("generators")?.join("launch.py");
-            write(&path, include_str!("launch.py")).map(|()| path)
-        });
-        let mut command = python();
-        command
-            .arg(launcher.clone()?)
-            .arg(folder.join(MODULE_LIST))
-            .arg(packages);
-        command
-            .args(&program.includes)
-            .arg("--")
-            .args(&program.sources);
-        Ok(command)
+/// The start of a step that runs `program`'s script in `folder`. Halide's arguments are to follow.
+pub(super) fn step(
+    cargo: &Cargo,
+    sdk: &Sdk,
+    program: &Program,
+    purpose: &str,
+    folder: PathBuf,
+) -> Result<Step> {
+    let script = &program.sources[0];
+    let packages = sdk.python_paths();
+    if packages.is_empty() {
+        bail!(
+            "{} is a Python generator, but the Halide in {} has no Python package. {}",
+            script.display(),
+            sdk.root().display(),
+            how_to_get_one()
+        );
     }
+    let launcher = cargo.folder("generators")?.join("launch.py");
+    write(&launcher, include_str!("launch.py"))?;
+
+    let mut command = python();
+    command.arg(&launcher).arg(&folder).args(packages);
+    command.arg("--").args(&program.includes);
+    command.arg("--").arg(script);
+    // Each variant has a process of its own, and all must go through a `set` in one order.
+    command.env("PYTHONHASHSEED", "0");
+    let purpose = format!("{purpose} with its script's call to halide.main()");
+    let mut step = Step::new(purpose, command, folder);
+    step.inputs = vec![launcher, script.clone()];
+    step.discover = Some(imported_modules);
+    environment::track(cargo, &mut step, environment::PYTHON);
+    Ok(step)
 }
 
-pub(super) fn imported_modules(folder: &Path, _stdout: &str) -> Result<Vec<PathBuf>> {
-    let path = folder.join(MODULE_LIST);
+fn imported_modules(folder: &Path) -> Result<Vec<PathBuf>> {
+    let path = folder.join(".modules");
     let list = fs::read_to_string(&path).map_err(Error::io("read", &path))?;
     Ok(list.lines().map(PathBuf::from).collect())
 }

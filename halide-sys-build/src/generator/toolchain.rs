@@ -2,24 +2,33 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
-use std::{env, fs};
 
-use super::jobs::in_parallel;
-use super::step::{Runner, Step};
-use super::{Generator, Language, Program, python};
-use crate::cargo::Cargo;
+use super::cpp::{Compiler, Executable};
+use super::generated::{Generated, STUB, Variant};
+use super::options::{Generator, Language, MANGLING, Program};
+use super::runner::Runner;
+use super::step::Step;
+use super::{environment, python};
+use crate::cargo::{Cargo, hash, short_hash};
 use crate::error::{Error, Result, bail};
-use crate::{Artifacts, Sdk, target};
+use crate::sdk::Sdk;
+use crate::target;
+
+const REMEDIES: &[(&str, &str)] = &[(
+    "cannot be set more than once",
+    "The generator's registered name is an alias that sets this already. Use the generator's own \
+     name, or leave out Generator::autoscheduler or Generator::param.",
+)];
 
 /// An SDK and the host's tools, at work for one crate.
 pub(crate) struct Toolchain<'a> {
-    pub(super) cargo: &'a Cargo,
-    pub(super) sdk: &'a Sdk,
-    pub(super) runner: Runner<'a>,
-    /// The C++ compiler and the source of `main`, once a generator needs them.
-    pub(super) cpp: OnceLock<Result<(cc::Tool, PathBuf)>>,
-    pub(super) launcher: OnceLock<Result<PathBuf>>,
+    cargo: &'a Cargo,
+    sdk: &'a Sdk,
+    runner: Runner<'a>,
+    /// Found once a generator needs it.
+    compiler: Option<Compiler<'a>>,
+    /// The stubs of the generators so far, which later ones may include.
+    stubs: Vec<PathBuf>,
 }
 
 impl<'a> Toolchain<'a> {
@@ -28,148 +37,124 @@ impl<'a> Toolchain<'a> {
             cargo,
             sdk,
             runner: Runner::new(cargo),
-            cpp: OnceLock::new(),
-            launcher: OnceLock::new(),
+            compiler: None,
+            stubs: Vec::new(),
         }
     }
 
-    /// Runs each generator whose artifacts are out of date.
-    pub fn pipelines(&self, generators: &[Generator]) -> Result<Vec<Artifacts>> {
-        // Mistakes in any target are reported before the first slow compilation starts.
-        let plans = generators
-            .iter()
-            .map(|generator| Ok((generator, self.plan(generator)?)));
-        let plans = plans.collect::<Result<Vec<_>>>()?;
-        let results = in_parallel(&plans, |(generator, artifacts)| {
-            let emits = ["static_library", "c_header"].into_iter();
-            let emits = emits.chain(generator.emits.iter().map(String::as_str));
-            let outputs = vec![artifacts.archive.clone(), artifacts.header.clone()];
-            let emits = Vec::from_iter(emits).join(",");
-            self.generate(generator, artifacts, &artifacts.dir, &emits, outputs)?;
-            Ok(Artifacts {
-                defines_everything: self.defines_everything(generator, artifacts),
-                ..artifacts.clone()
-            })
-        });
-        results.into_iter().collect()
-    }
-
-    /// Emits a runtime alone, and returns its archive.
-    pub fn runtime(&self, target: &str) -> Result<PathBuf> {
-        let executable = match self.sdk.gengen() {
-            Some(gengen) => gengen,
-            None => self.executable(&Program::default())?,
-        };
-        let folder = self.cargo.path("runtime");
-        let archive = folder
-            .join("runtime")
-            .with_extension(self.cargo.platform.archive_extension());
-        let mut command = Command::new(&executable);
-        command
-            .args(["-r", "runtime", "-e", "static_library", "-o"])
-            .arg(&folder);
-        command.arg(format!("target={target}"));
-        self.run_halide(Step {
-            purpose: "generate Halide's runtime".to_owned(),
-            command,
-            folder,
-            outputs: vec![archive.clone()],
-            inputs: vec![executable],
-            discover: None,
-        })?;
-        Ok(archive)
-    }
-
-    fn plan(&self, generator: &Generator) -> Result<Artifacts> {
-        let Cargo {
-            platform,
-            host,
-            tag,
-            ..
-        } = self.cargo;
-        let name = generator.name();
+    /// Says what `generator` will make, and runs nothing.
+    pub fn plan<'g>(&self, generator: &'g Generator) -> Result<Generated<'g>> {
+        let Cargo { platform, tag, .. } = self.cargo;
+        let (name, stem) = (generator.name(), generator.file_stem());
         let mut features = generator.features.clone();
-        let symbol = if generator.exported {
-            features.extend(
-                name.contains("::")
-                    .then(|| "c_plus_plus_name_mangling".to_owned()),
-            );
-            name.to_owned()
-        } else {
-            // The hash keeps `a::b` apart from `a_b`, and one crate's `blur` from another's.
-            format!(
-                "{}_{}",
-                name.replace("::", "_"),
-                crate::cargo::short_hash((name, tag))
-            )
-        };
-        let targets = target::for_pipeline(
-            platform,
-            host,
-            self.sdk.version().0,
-            &generator.targets,
-            &features,
-        )
-        .map_err(|cause| Error::new(format!("pipeline `{name}`: {cause}")))?;
-        let stem = file_stem(generator);
-        let dir = self.cargo.path(format!("pipelines/{stem}"));
-        Ok(Artifacts {
-            name: name.to_owned(),
-            symbol,
-            header: dir.join(format!("{stem}.h")),
-            archive: dir.join(format!("{stem}.{}", platform.archive_extension())),
-            dir,
-            targets,
-            defines_everything: false,
-        })
-    }
-
-    /// Whether a GPU pipeline is known to have no `undef`, so that its outputs need no upload.
-    /// Lowering erases every trace of one, but the serialised pipeline has it by name.
-    fn defines_everything(&self, generator: &Generator, artifacts: &Artifacts) -> bool {
-        let uses_gpu = artifacts.targets.iter().any(|it| target::has_gpu(it));
-        if !uses_gpu || generator.gradient || self.sdk.version().0 < 19 {
-            return false;
+        if generator.has_mangled_symbol() {
+            features.push(MANGLING.to_owned());
         }
-        // One variant at a time: Halide would compile a list of them all over again.
-        artifacts.targets.iter().enumerate().all(|(index, target)| {
-            let stem = file_stem(generator);
-            let folder = self.cargo.path(format!("serialised/{stem}/{index}"));
-            let file = folder.join(format!("{stem}.hlpipe"));
-            let variant = Artifacts {
-                targets: vec![target.clone()],
-                ..artifacts.clone()
-            };
-            // Not every Halide, nor every pipeline, can be serialised.
-            let written = self.generate(generator, &variant, &folder, "hlpipe", vec![file.clone()]);
-            let is_clean = |bytes: Vec<u8>| !bytes.windows(5).any(|word| word == b"undef");
-            written.is_ok() && fs::read(file).is_ok_and(is_clean)
+        let symbol = match generator.exported {
+            true => name.to_owned(),
+            // The hash keeps `a::b` apart from `a_b`, and one crate's `blur` from another's.
+            false => format!("{}_{}", name.replace("::", "_"), short_hash((name, tag))),
+        };
+        let release = self.sdk.release();
+        let targets = target::for_pipeline(platform, release, &generator.targets, &features)
+            .map_err(|cause| Error::new(format!("pipeline `{name}`: {cause}")))?;
+        let variant = |target: String| {
+            let folder = self
+                .cargo
+                .path(format!("variants/{:x}", hash((name, &target))));
+            Variant {
+                object: folder.join(format!("{stem}.{}", platform.object_extension())),
+                target,
+                folder,
+            }
+        };
+        Ok(Generated {
+            generator,
+            symbol,
+            dir: self.cargo.path(format!("pipelines/{stem}")),
+            variants: targets.into_iter().map(variant).collect(),
+            has_no_undef: false,
         })
     }
 
-    fn generate(
-        &self,
-        generator: &Generator,
-        artifacts: &Artifacts,
-        folder: &Path,
-        emits: &str,
-        outputs: Vec<PathBuf>,
-    ) -> Result<()> {
-        let (plugins, scheduling) = self.scheduling(generator)?;
-        let is_python = generator.language == Language::Python;
-        let (mut command, program) = if is_python {
-            (
-                self.script(&generator.program, folder)?,
-                generator.program.sources[0].clone(),
-            )
-        } else {
-            let executable = self.executable(&generator.program)?;
-            (Command::new(&executable), executable)
+    /// Generates what is out of date of `pipelines`, and of a runtime, whose object file it gives.
+    pub fn generate(mut self, pipelines: &mut [Generated<'_>], runtime: &str) -> Result<PathBuf> {
+        // Whoever includes a stub also has the source of its generator, and so has more sources.
+        let mut with_stubs = Vec::from_iter(pipelines.iter().filter(|it| it.stub().is_some()));
+        with_stubs.sort_by_key(|it| it.generator.program.sources.len());
+        for pipeline in with_stubs {
+            self.add_stub(pipeline)?;
+        }
+        // Compilers come before generators: they take longest, and find the most mistakes.
+        let executables = pipelines.iter().map(|it| match it.generator.language {
+            Language::Cpp => self.add_executable(&it.generator.program).map(Some),
+            Language::Python => Ok(None),
+        });
+        let executables = executables.collect::<Result<Vec<_>>>()?;
+        for (pipeline, executable) in pipelines.iter().zip(&executables) {
+            for variant in &pipeline.variants {
+                self.add_variant(pipeline, variant, executable.as_ref())?;
+            }
+        }
+        let runtime = self.add_runtime(runtime)?;
+        self.runner.run()?;
+
+        for (pipeline, executable) in pipelines.iter_mut().zip(&executables) {
+            pipeline.has_no_undef = pipeline.is_free_of_undef(executable.as_ref());
+        }
+        Ok(runtime)
+    }
+
+    fn add_executable(&mut self, program: &Program) -> Result<Executable> {
+        let compiler = match &mut self.compiler {
+            Some(compiler) => compiler,
+            none => none.insert(Compiler::find(self.cargo, self.sdk)?),
         };
-        command.args(["-g", &generator.registered_name, "-f", &artifacts.symbol]);
-        command
-            .args(["-n", &file_stem(generator), "-e", emits, "-o"])
-            .arg(folder);
+        let mut executable = compiler.executable(program, &self.stubs)?;
+        (executable.steps.drain(..)).for_each(|step| self.runner.add(step));
+        Ok(executable)
+    }
+
+    fn add_stub(&mut self, pipeline: &Generated<'_>) -> Result<()> {
+        let (generator, stem) = (pipeline.generator, pipeline.generator.file_stem());
+        let executable = self.add_executable(&generator.program)?;
+        let purpose = format!("generate the stub of `{}`", generator.name());
+        let folder = self.cargo.path(format!("stubs/{stem}"));
+        let mut step = executable_step(purpose, &executable.path, folder);
+        step.command.args(["-g", &generator.registered_name]);
+        step.command.args(["-n", &stem, "-e", STUB, "-o"]);
+        step.command
+            .arg(self.cargo.folder(&format!("pipelines/{stem}"))?);
+        step.outputs.extend(pipeline.stub());
+        self.stubs.extend(pipeline.stub());
+        self.add_halide_step(step);
+        Ok(())
+    }
+
+    fn add_variant(
+        &mut self,
+        pipeline: &Generated<'_>,
+        variant: &Variant,
+        executable: Option<&Executable>,
+    ) -> Result<()> {
+        let generator = pipeline.generator;
+        let purpose = format!("generate `{}`", generator.name());
+        let folder = variant.folder.clone();
+        let mut step = match executable {
+            Some(executable) => executable_step(purpose, &executable.path, folder),
+            None => python::step(self.cargo, self.sdk, &generator.program, &purpose, folder)?,
+        };
+        let (plugins, scheduling) = self.scheduling(generator)?;
+        // The library and the stub are written elsewhere.
+        let extras = generator
+            .emits()
+            .filter(|it| ![STUB, "static_library"].contains(it));
+        let emits = Vec::from_iter(["object", "c_header"].into_iter().chain(extras)).join(",");
+
+        let command = &mut step.command;
+        command.args(["-g", &generator.registered_name, "-f", &pipeline.symbol]);
+        command.args(["-n", &generator.file_stem(), "-e", &emits]);
+        command.arg("-o").arg(&variant.folder);
         if generator.gradient {
             command.args(["-d", "1"]);
         }
@@ -177,29 +162,41 @@ impl<'a> Toolchain<'a> {
             let list: Vec<_> = plugins.iter().map(|plugin| plugin.as_os_str()).collect();
             command.arg("-p").arg(list.join(",".as_ref()));
         }
-        command
-            .args(scheduling)
-            .arg(format!("target={}", artifacts.targets.join(",")));
-        command.args(
-            generator
-                .params
-                .iter()
-                .map(|(name, value)| format!("{name}={value}")),
-        );
+        command.args(scheduling);
+        command.arg(format!("target={}", variant.target));
+        for (name, value) in &generator.params {
+            command.arg(format!("{name}={value}"));
+        }
+        step.inputs.extend(plugins);
+        step.inputs.extend_from_slice(&generator.dependencies);
+        step.outputs.push(variant.object.clone());
+        step.remedies = REMEDIES;
+        self.add_halide_step(step);
+        Ok(())
+    }
 
-        let hint = if is_python {
-            " with its script's call to halide.main()"
-        } else {
-            ""
+    fn add_runtime(&mut self, target: &str) -> Result<PathBuf> {
+        let executable = match self.sdk.gengen() {
+            Some(gengen) => gengen,
+            None => self.add_executable(&Program::default())?.path,
         };
-        self.run_halide(Step {
-            purpose: format!("generate `{}`{hint}", artifacts.name),
-            command,
-            folder: folder.to_owned(),
-            outputs,
-            inputs: [vec![program], plugins, generator.dependencies.clone()].concat(),
-            discover: is_python.then_some(python::imported_modules),
-        })
+        let folder = self.cargo.path("runtime");
+        let object = folder.join(format!(
+            "runtime.{}",
+            self.cargo.platform.object_extension()
+        ));
+        let purpose = "generate Halide's runtime".to_owned();
+        let mut step = executable_step(purpose, &executable, folder.clone());
+        step.command.args(["-r", "runtime", "-e", "object", "-o"]);
+        step.command.arg(folder).arg(format!("target={target}"));
+        step.outputs.push(object.clone());
+        self.add_halide_step(step);
+        Ok(object)
+    }
+
+    fn add_halide_step(&mut self, mut step: Step) {
+        environment::for_halide(self.cargo, self.sdk, &mut step);
+        self.runner.add(step);
     }
 
     /// The plugins to load, and the arguments that select the autoscheduler.
@@ -217,32 +214,17 @@ impl<'a> Toolchain<'a> {
                 self.sdk.root().display()
             );
         }
-        let arguments = if self.sdk.version().0 >= 15 {
+        let arguments = if self.sdk.release().autoscheduler_is_a_param {
             vec![format!("autoscheduler={name}")]
         } else {
-            vec![
-                "-s".to_owned(),
-                name.clone(),
-                "auto_schedule=true".to_owned(),
-            ]
+            ["-s", name, "auto_schedule=true"].map(str::to_owned).into()
         };
         Ok((plugins, arguments))
     }
-
-    /// Runs a step whose command loads the SDK's library.
-    fn run_halide(&self, mut step: Step) -> Result<()> {
-        step.inputs.push(self.sdk.library().to_owned());
-        if cfg!(windows) {
-            // There is no rpath to find Halide.dll by.
-            let inherited = env::var_os("PATH").unwrap_or_default();
-            let folders = ["bin", "bin/Release"].map(|folder| self.sdk.root().join(folder));
-            let path = env::join_paths(folders.into_iter().chain(env::split_paths(&inherited)));
-            step.command.env("PATH", path.unwrap_or(inherited));
-        }
-        self.runner.run(step)
-    }
 }
 
-fn file_stem(generator: &Generator) -> String {
-    generator.name().replace("::", "-")
+fn executable_step(purpose: String, executable: &Path, folder: PathBuf) -> Step {
+    let mut step = Step::new(purpose, Command::new(executable), folder);
+    step.inputs.push(executable.to_owned());
+    step
 }

@@ -9,12 +9,15 @@ use object::{
     SymbolScope, elf,
 };
 
-use super::release::Release;
+use super::runtime::Runtime;
 use crate::signature::Member;
 
 /// The linker's message shows this name, so it gives the reason and the remedy.
 const CONFLICT: &str =
     "ONE_HALIDE_VERSION_PER_PROGRAM__generate_all_pipelines_with_the_same_Halide";
+
+/// A byte that halide-sys reads, and that is 0 unless it is defined here.
+const HAS_NO_LANES: &str = "halide_sys_types_have_no_lanes";
 
 pub(super) struct Marker {
     /// For the library that is linked whole.
@@ -23,9 +26,9 @@ pub(super) struct Marker {
     pub lazy: Option<Vec<u8>>,
 }
 
-/// The marker for `release`, for the same machine as `runtime`.
-pub(super) fn marker(release: Release, runtime: &Member<'_>) -> write::Result<Marker> {
-    let release = format!("halide_abi_{}", release.identifier());
+/// The marker for `chosen`, for the same machine as its member `runtime`.
+pub(super) fn marker(chosen: &Runtime, runtime: &Member<'_>) -> write::Result<Marker> {
+    let release = format!("halide_abi_{}", chosen.identity.identifier(chosen.release));
     let mut definition = empty_object(runtime);
     let section = match runtime.format {
         BinaryFormat::Elf => {
@@ -33,9 +36,14 @@ pub(super) fn marker(release: Release, runtime: &Member<'_>) -> write::Result<Ma
         }
         _ => definition.section_id(StandardSection::ReadOnlyData),
     };
-    definition.append_section_data(section, &[0], 1);
+    definition.append_section_data(section, &[1], 1);
     let [symbol, _] = [&release, CONFLICT]
         .map(|name| definition.add_symbol(global(name, SymbolSection::Section(section))));
+    if chosen.release.lanes == 0 {
+        let mut flag = global(HAS_NO_LANES, SymbolSection::Section(section));
+        flag.size = 1;
+        definition.add_symbol(flag);
+    }
 
     if runtime.format == BinaryFormat::Elf {
         // GNU ld would miss a lazy member that precedes the reference to it. A group is kept

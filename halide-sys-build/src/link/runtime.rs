@@ -5,24 +5,28 @@ use std::path::Path;
 
 use object::BinaryFormat;
 
-use super::release::{Release, is_stable};
+use super::identity::{Identity, is_stable};
 use crate::error::{Result, bail};
+use crate::release::{NEWEST, Release};
 use crate::signature::{Found, Member};
+use crate::target::GPUS;
 
 const REGENERATE: &str = "Generate all of a program's pipelines with one Halide";
 
 /// The object files that make up a crate's runtime.
 pub(crate) struct Runtime {
     pub(super) members: Vec<usize>,
-    pub release: Release,
+    pub(super) identity: Identity,
+    /// The SDK's if there is one, and else the oldest that it may be.
+    pub(super) release: Release,
     symbols: BTreeSet<String>,
 }
 
 /// A pipeline whose GPU back end no object file defines, and the function that it calls for it.
 pub(crate) fn missing_back_end<'a>(
     members: &[Member<'_>],
-    found: &'a [Found],
-) -> Option<(&'a Found, &'a str)> {
+    found: &'a [Found<'a>],
+) -> Option<(&'a Found<'a>, &'a str)> {
     let defined: BTreeSet<_> = members.iter().flat_map(Member::definitions).collect();
     let is_missing = |name: &&str| name.ends_with("_device_interface") && !defined.contains(name);
     found
@@ -30,20 +34,16 @@ pub(crate) fn missing_back_end<'a>(
         .find_map(|found| Some((found, runtime_calls(found).find(is_missing)?)))
 }
 
-fn runtime_calls(found: &Found) -> impl Iterator<Item = &str> {
-    found
-        .pipeline
-        .imports
-        .iter()
-        .map(String::as_str)
-        .filter(|name| name.starts_with("halide_"))
+fn runtime_calls<'a>(found: &Found<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+    (found.imports().into_iter()).filter(|name| name.starts_with("halide_"))
 }
 
 impl Runtime {
-    /// `is_generated` says whether a file came from this build's SDK. Some member has a runtime.
+    /// `is_generated` says whether a file came from this build's `sdk`. Some member has a runtime.
     pub fn choose(
         members: &[Member<'_>],
-        found: &[Found],
+        found: &[Found<'_>],
+        sdk: Option<Release>,
         is_generated: &dyn Fn(&Path) -> bool,
     ) -> Result<Self> {
         let mut all: Vec<usize> = (0..members.len())
@@ -66,20 +66,22 @@ impl Runtime {
         let Some(first) = all.first().map(|&index| &members[index]) else {
             bail!("none of the files holds Halide's runtime");
         };
+        let identity = Identity::of(first);
         let mut runtime = Self {
             members: Vec::new(),
-            release: Release::of(first),
+            release: sdk.unwrap_or(identity.oldest),
+            identity,
             symbols: BTreeSet::new(),
         };
         for &index in &all {
             let member = &members[index];
-            let release = Release::of(member);
-            if release != runtime.release {
+            let identity = Identity::of(member);
+            if identity != runtime.identity {
                 bail!(
-                    "{} has the runtime of {}, and {} that of {release}. Linked together they \
+                    "{} has the runtime of {}, and {} that of {identity}. Linked together they \
                      would give wrong results. {REGENERATE}",
                     describe(first),
-                    runtime.release,
+                    runtime.identity,
                     describe(member)
                 );
             }
@@ -107,18 +109,10 @@ impl Runtime {
             runtime.members.push(index);
         }
 
+        runtime.check_release(found, &describe(first))?;
+
         for found in found {
-            let uses_vulkan = runtime_calls(found).any(|name| name.starts_with("halide_vulkan_"));
-            if uses_vulkan && runtime.release.major < 19 {
-                bail!(
-                    "`{}` uses Vulkan with the runtime of {}. Halide's Vulkan allocator gives \
-                     wrong pixels unless it is corrected, and the correction has been shown to \
-                     work only from Halide 19. Use a newer Halide, or the feature `opencl`",
-                    found.pipeline.name,
-                    runtime.release
-                );
-            }
-            let member = &members[found.member];
+            let member = &members[found.least().member];
             let is_same_halide = all.iter().map(|&index| &members[index]).any(|runtime| {
                 match member.llvm.zip(runtime.llvm) {
                     Some((ours, theirs)) => ours == theirs,
@@ -133,8 +127,50 @@ impl Runtime {
         Ok(runtime)
     }
 
+    /// Whether the pipeline in `member` is known to refuse every read from an empty input. It may
+    /// be older than this runtime, which only its LLVM's version hints at.
+    pub fn checks_empty_inputs(&self, member: &Member<'_>) -> bool {
+        /// The LLVM of Halide 19's wheel.
+        const OLDEST_LLVM: u32 = 18;
+        self.release.checks_empty_inputs && member.llvm.is_none_or(|llvm| llvm >= OLDEST_LLVM)
+    }
+
+    /// Refuses what is not known to be right with this release.
+    fn check_release(&self, found: &[Found<'_>], source: &str) -> Result<()> {
+        let (identity, release) = (&self.identity, self.release);
+        if release.recognised_as != identity.oldest.recognised_as {
+            bail!(
+                "the SDK's headers are those of Halide {}, but its library made the runtime of \
+                 {identity}. Install it afresh, and take any other libHalide out of LD_PRELOAD",
+                release.major
+            );
+        }
+        let has_back_end =
+            |gpu: &&str| (self.symbols).contains(&format!("halide_{gpu}_device_interface"));
+        let gpu = GPUS.iter().map(|(feature, _)| *feature).find(has_back_end);
+        if let (Some(gpu), false) = (gpu, release.gpu_state_is_checked) {
+            bail!(
+                "the runtime from {source} has the back end `{gpu}`, and may be newer than Halide \
+                 {NEWEST}. halide-sys corrects private state of the GPU back ends, which has been \
+                 checked only up to that release. Update halide-sys and halide-sys-build, or \
+                 generate the runtime with an SDK of Halide {NEWEST} or older"
+            );
+        }
+        let uses_vulkan =
+            |it: &&Found<'_>| runtime_calls(it).any(|it| it.starts_with("halide_vulkan_"));
+        if let (Some(found), false) = (found.iter().find(uses_vulkan), release.vulkan_works) {
+            bail!(
+                "`{}` uses Vulkan with the runtime of {identity}. Halide's Vulkan allocator gives \
+                 wrong pixels unless it is corrected, and the correction has been shown to \
+                 work only from Halide 19. Use a newer Halide, or the feature `opencl`",
+                found.name
+            );
+        }
+        Ok(())
+    }
+
     /// Lets a pipeline from what may be another release through, if it calls nothing that changed.
-    fn check_stranger(&self, member: &Member<'_>, found: &Found, source: &str) -> Result<()> {
+    fn check_stranger(&self, member: &Member<'_>, found: &Found<'_>, source: &str) -> Result<()> {
         let is_safe = |name: &str| is_stable(name) && self.symbols.contains(name);
         let Some(call) = runtime_calls(found).find(|name| !is_safe(name)) else {
             return Ok(());
@@ -147,9 +183,9 @@ impl Runtime {
             "`{}` in {} calls {call}, which differs between releases. The runtime is that of {}, \
              from {source}, but the pipeline {origin}. {REGENERATE}, and add that Halide's \
              runtime (`-r NAME`) with Build::archive",
-            found.pipeline.name,
+            found.name,
             member.file.display(),
-            self.release
+            self.identity
         )
     }
 }

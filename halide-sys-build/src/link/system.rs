@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::cargo::{absolute, directive, watched_variable};
+use crate::cargo::{Cargo, absolute};
 
 const WEBGPU: &str = "webgpu";
 
@@ -27,24 +27,27 @@ pub(super) fn libraries(calls: &BTreeSet<&str>) -> Vec<&'static str> {
         .collect()
 }
 
-pub(super) fn link(library: &str) {
+pub(super) fn link(cargo: &Cargo, library: &str) {
     if library != WEBGPU {
-        return directive("rustc-link-lib", library);
+        return cargo.tell("rustc-link-lib", library);
     }
     // No system has one, and there are several implementations.
-    let path = watched_variable("HALIDE_WEBGPU_LIB").map(|path| absolute(Path::new(&path)));
+    let path = cargo
+        .variable("HALIDE_WEBGPU_LIB")
+        .filter(|it| !it.is_empty());
+    let path = path.map(|path| absolute(Path::new(&path)));
     match path
         .as_ref()
         .and_then(|path| path.parent().zip(path.file_name()))
     {
         Some((folder, file)) => {
-            directive("rustc-link-search", &format!("native={}", folder.display()));
-            directive(
+            cargo.tell("rustc-link-search", &format!("native={}", folder.display()));
+            cargo.tell(
                 "rustc-link-lib",
                 &format!("dylib:+verbatim={}", file.to_string_lossy()),
             );
         }
-        None => directive(
+        None => cargo.tell(
             "warning",
             "Halide's WebGPU runtime needs a native WebGPU library, such as Dawn. Unless another \
              crate links one, set HALIDE_WEBGPU_LIB to the path of the shared library",

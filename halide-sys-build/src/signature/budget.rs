@@ -1,6 +1,6 @@
 //! Keeps the cost of reading in step with the size of what is read.
 
-use super::Malformed;
+use super::malformed::Malformed;
 
 /// The tables of an object file may overlap, so a small damaged file can describe far more than
 /// it holds. Each byte or entry that is looked at is paid for from here.

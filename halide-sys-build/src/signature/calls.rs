@@ -2,28 +2,38 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::Malformed;
 use super::budget::Budget;
+use super::malformed::Malformed;
 use super::member::{Member, Place, Reference, Section};
 
 /// All the code of a build, linked as far as the runtime's door.
 pub(super) struct Graph<'a> {
     members: &'a [Member<'a>],
-    /// The member and place of each global that is not the runtime's.
-    definitions: HashMap<&'a str, (usize, Place)>,
+    /// The member and place of each global that is not the runtime's. The variants of a generated
+    /// pipeline all define the same names.
+    definitions: HashMap<&'a str, Vec<(usize, Place)>>,
 }
 
 /// What can be reached from an entry point.
 #[derive(Default)]
-pub(super) struct Reach<'a> {
+pub(crate) struct Reach<'a> {
+    /// Every global that is referred to.
+    pub globals: BTreeSet<&'a str>,
     /// The runtime's symbols, and those that are not in the file that refers to them.
     pub imports: BTreeSet<&'a str>,
     pub members: BTreeSet<usize>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Depth {
+    /// Up to the first global symbol on each path.
+    Direct,
+    All,
+}
+
 impl<'a> Graph<'a> {
     pub fn new(members: &'a [Member<'a>]) -> Self {
-        let mut definitions = HashMap::new();
+        let mut definitions = HashMap::<_, Vec<_>>::new();
         for (index, member) in members.iter().enumerate() {
             for symbol in member
                 .symbols
@@ -31,7 +41,10 @@ impl<'a> Graph<'a> {
                 .filter(|symbol| !member.is_runtime_symbol(symbol))
             {
                 if let Some(place) = symbol.place.filter(|_| !symbol.name.is_empty()) {
-                    definitions.entry(symbol.name).or_insert((index, place));
+                    let places = definitions.entry(symbol.name).or_default();
+                    if places.is_empty() || member.has_pipeline() {
+                        places.push((index, place));
+                    }
                 }
             }
         }
@@ -45,6 +58,7 @@ impl<'a> Graph<'a> {
         &self,
         member: usize,
         entry: usize,
+        depth: Depth,
         budget: &mut Budget,
     ) -> Result<Reach<'a>, Malformed> {
         let mut reach = Reach::default();
@@ -70,20 +84,23 @@ impl<'a> Graph<'a> {
                 .iter()
                 .filter(|r| section.is_code || r.is_pointer)
             {
-                match reference
-                    .symbol
-                    .and_then(|symbol| member.symbols.get(symbol))
-                {
-                    Some(symbol) if !symbol.is_defined || member.is_runtime_symbol(symbol) => {
-                        budget.spend(symbol.name.len() / 16)?;
-                        reach.imports.insert(symbol.name);
-                        pending.extend(self.definitions.get(symbol.name));
+                let symbol = reference.symbol.and_then(|it| member.symbols.get(it));
+                if let Some(global) = symbol.filter(|it| !it.name.is_empty()) {
+                    budget.spend(global.name.len() / 16)?;
+                    reach.globals.insert(global.name);
+                    if depth == Depth::Direct {
+                        continue;
                     }
-                    symbol => {
-                        let place = reference.pointee.or(symbol.and_then(|symbol| symbol.place));
-                        pending.extend(place.map(|place| (index, place)));
+                    if !global.is_defined || member.is_runtime_symbol(global) {
+                        reach.imports.insert(global.name);
+                        let places = self.definitions.get(global.name);
+                        budget.spend(places.map_or(0, Vec::len))?;
+                        pending.extend(places.into_iter().flatten());
+                        continue;
                     }
                 }
+                let place = reference.pointee.or(symbol.and_then(|symbol| symbol.place));
+                pending.extend(place.map(|place| (index, place)));
             }
         }
         Ok(reach)

@@ -8,8 +8,9 @@ use object::read::archive::ArchiveFile;
 use object::read::macho::{FatArch, MachOFatFile32};
 
 use super::budget::Budget;
+use super::malformed::Malformed;
 use super::member::Member;
-use super::{Malformed, metadata};
+use super::metadata;
 use crate::error::{Error, Result, bail};
 use crate::target::Platform;
 

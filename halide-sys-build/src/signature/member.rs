@@ -8,9 +8,9 @@ use object::{
     ObjectSection, ObjectSymbol, Relocation, RelocationKind, RelocationTarget, SectionKind,
 };
 
-use super::Malformed;
 use super::budget::Budget;
-use super::metadata::Record;
+use super::malformed::Malformed;
+use super::model::Record;
 
 pub(crate) struct Member<'a> {
     /// The file that it came from.
@@ -214,11 +214,16 @@ impl<'a> Member<'a> {
     }
 }
 
-fn read_symbols<'a>(file: &File<'a>, budget: &mut Budget) -> Result<Vec<Symbol<'a>>, Malformed> {
-    let has_underscore = match file.format() {
+/// Whether the file's platform puts an underscore before each C name.
+pub(crate) fn has_underscores(file: &File<'_>) -> bool {
+    match file.format() {
         BinaryFormat::Coff => file.architecture() == Architecture::I386,
         format => format == BinaryFormat::MachO,
-    };
+    }
+}
+
+fn read_symbols<'a>(file: &File<'a>, budget: &mut Budget) -> Result<Vec<Symbol<'a>>, Malformed> {
+    let has_underscore = has_underscores(file);
     // COFF makes a function weak by giving it a group of its own.
     let groups = (file.format() == BinaryFormat::Coff)
         .then(|| file.comdats())
@@ -277,7 +282,7 @@ fn llvm_version(comment: &[u8]) -> Option<u32> {
 }
 
 /// An unsigned little-endian integer of up to eight bytes.
-pub(super) fn read_integer(data: &[u8], offset: u64, size: u64) -> Option<u64> {
+pub(crate) fn read_integer(data: &[u8], offset: u64, size: u64) -> Option<u64> {
     let bytes = data
         .get(usize::try_from(offset).ok()?..)?
         .get(..size as usize)?;

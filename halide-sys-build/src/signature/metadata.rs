@@ -6,10 +6,10 @@
 use std::collections::HashMap;
 use std::ffi::CStr;
 
-use super::Malformed;
 use super::budget::Budget;
+use super::malformed::Malformed;
 use super::member::{Member, Place, read_integer};
-use super::model::{Argument, Kind, Scalar, Type, TypeCode};
+use super::model::{Argument, Kind, Record, Scalar, Type, TypeCode};
 use super::names;
 
 const METADATA_VERSION: u64 = 1;
@@ -17,22 +17,15 @@ const METADATA_VERSION: u64 = 1;
 /// Far above any real pipeline's rank; it bounds what a damaged file can ask of the generated code.
 const MAX_RANK: u64 = 1024;
 
-pub(super) struct Record {
-    /// With its namespaces.
-    pub name: String,
-    /// The index of its `int f(void **)` symbol.
-    pub entry: usize,
-    pub target: String,
-    pub arguments: Vec<Argument>,
-}
-
 pub(super) fn records(member: &Member<'_>, budget: &mut Budget) -> Result<Vec<Record>, Malformed> {
     let mut entries: HashMap<&str, Vec<(usize, Vec<&str>)>> = HashMap::new();
-    for (index, symbol) in member.symbols.iter().enumerate() {
-        if let (Some(_), Some((name, namespaces))) = (symbol.place, names::entry_point(symbol.name))
-        {
+    let mut functions = HashMap::new();
+    let symbols = member.symbols.iter().enumerate();
+    for (index, symbol) in symbols.filter(|(_, it)| it.place.is_some() && !it.name.is_empty()) {
+        if let Some((name, namespaces)) = names::entry_point(symbol.name) {
             entries.entry(name).or_default().push((index, namespaces));
         }
+        functions.insert(names::function_path(symbol.name), index);
     }
     let mut reader = Reader {
         member,
@@ -54,10 +47,11 @@ pub(super) fn records(member: &Member<'_>, budget: &mut Budget) -> Result<Vec<Re
             None => continue,
         };
         let arguments = reader.arguments(place)?;
-        let name = [namespaces.as_slice(), &[name]].concat().join("::");
+        let path = [namespaces.as_slice(), &[name]].concat();
         records.push(Record {
-            name,
-            entry,
+            name: path.join("::"),
+            argv: entry,
+            function: functions.get(&path).copied(),
             target: target.to_owned(),
             arguments,
         });
@@ -145,6 +139,10 @@ impl<'a> Reader<'a, '_> {
                 .map(|d| (bound(table, 2 * d), bound(table, 2 * d + 1)))
                 .collect()
         };
+        let mut region_estimate: Vec<_> = value(4).map(region).unwrap_or_default();
+        if region_estimate.iter().all(|&it| it == (None, None)) {
+            region_estimate.clear();
+        }
         Ok(Argument {
             name,
             kind,
@@ -154,7 +152,7 @@ impl<'a> Reader<'a, '_> {
             min: scalar(1),
             max: scalar(2),
             estimate: scalar(3),
-            region_estimate: value(4).map(region).unwrap_or_default(),
+            region_estimate,
         })
     }
 

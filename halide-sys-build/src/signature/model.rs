@@ -2,23 +2,60 @@
 
 use std::collections::BTreeSet;
 
+use crate::target::Needs;
+
+/// The metadata of one compiled function.
+pub(crate) struct Record {
+    /// With its namespaces.
+    pub name: String,
+    /// The index of its `int f(void **)` symbol.
+    pub argv: usize,
+    /// The index of its symbol with typed arguments.
+    pub function: Option<usize>,
+    pub target: String,
+    pub arguments: Vec<Argument>,
+}
+
+/// A pipeline's code for one target.
 #[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Variant {
+    pub target: String,
+    /// The `int f(void **)` entry point, as `#[link_name]` takes it.
+    pub argv_symbol: String,
+    /// Those of the pipelines that it calls are included.
+    pub needs: Needs,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Pipeline {
     /// The name that the user knows, with any C++ namespaces: `blur` or `fx::blur`.
     pub name: String,
-    /// The `int f(void **)` entry point, as `#[link_name]` takes it.
-    pub argv_symbol: String,
-    /// The target of each variant, best first. A multi-target wrapper is not among them, since
-    /// its features say nothing about the code that runs.
-    pub targets: Vec<String>,
+    /// Best first.
+    pub variants: Vec<Variant>,
     /// In call order, `__user_context` included.
     pub arguments: Vec<Argument>,
     /// The C names of the functions that its code calls: the runtime's, and extern stages.
     pub imports: BTreeSet<String>,
-    /// Whether its source is known to have no `undef`, which no archive tells.
+    /// Whether it is known to write every element of its outputs, and to read none before.
     pub defines_everything: bool,
     /// Whether its Halide is known to refuse every read from an empty input.
     pub checks_empty_inputs: bool,
+}
+
+impl Pipeline {
+    /// The variants that a call may get. One that needs more than the last, in a way that the
+    /// program cannot check, is left out.
+    pub fn selectable(&self) -> impl Iterator<Item = &Variant> {
+        self.variants
+            .iter()
+            .filter(|it| self.unchecked(it).is_none())
+    }
+
+    /// The feature that keeps `variant` from being selectable.
+    pub fn unchecked<'a>(&'a self, variant: &'a Variant) -> Option<&'a String> {
+        let assumed = &self.variants.last()?.needs.undetectable;
+        variant.needs.undetectable.difference(assumed).next()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

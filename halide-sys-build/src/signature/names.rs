@@ -1,23 +1,29 @@
-//! Recognises a pipeline's `int NAME_argv(void **)`, under C's naming or either C++ ABI's.
+//! Reads functions' names from their symbols, under C's naming or either C++ ABI's.
 
-/// The name of the pipeline that `symbol` enters, and its namespaces, outermost first.
+/// The namespaces of the function `symbol`, outermost first, and then its name.
+pub(crate) fn function_path(symbol: &str) -> Vec<&str> {
+    (itanium(symbol).or_else(|| microsoft(symbol))).unwrap_or_else(|| vec![symbol])
+}
+
+/// If `symbol` is a pipeline's `int NAME_argv(void **)`, its name and its namespaces.
 pub(super) fn entry_point(symbol: &str) -> Option<(&str, Vec<&str>)> {
-    let mut path = itanium(symbol)
-        .or_else(|| microsoft(symbol))
-        .unwrap_or_else(|| vec![symbol]);
+    let mut path = function_path(symbol);
     Some((path.pop()?.strip_suffix("_argv")?, path))
 }
 
 /// `_Z9blur_argvPPv` or `_ZN2fx9blur_argvEPPv`.
 fn itanium(symbol: &str) -> Option<Vec<&str>> {
-    let name = symbol.strip_prefix("_Z")?.strip_suffix("PPv")?;
-    let mut rest = name
-        .strip_prefix('N')
-        .map_or(Some(name), |nested| nested.strip_suffix('E'))?;
+    fn counted(text: &str) -> Option<(&str, &str)> {
+        let (length, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
+        rest.split_at_checked(length.parse().ok()?)
+    }
+    let name = symbol.strip_prefix("_Z")?;
+    let Some(mut rest) = name.strip_prefix('N') else {
+        return Some(vec![counted(name)?.0]);
+    };
     let mut path = Vec::new();
-    while !rest.is_empty() {
-        let (length, tail) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-        let (part, tail) = tail.split_at_checked(length.parse().ok()?)?;
+    while !rest.starts_with('E') {
+        let (part, tail) = counted(rest)?;
         path.push(part);
         rest = tail;
     }

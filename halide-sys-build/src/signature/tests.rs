@@ -6,6 +6,7 @@ use object::{
 };
 
 use super::*;
+use crate::error::Result;
 use crate::target::Platform;
 
 /// An object with the pipelines `p0`, `p1`, ..., which all share one table of `f32` scalars.
@@ -63,26 +64,28 @@ fn object(pipelines: usize, arguments: u32) -> Vec<u8> {
     object.write().unwrap()
 }
 
-fn read(bytes: Vec<u8>) -> Result<Vec<Pipeline>> {
+/// Each pipeline's entry point and arguments.
+fn read(bytes: Vec<u8>) -> Result<Vec<(String, Vec<Argument>)>> {
     let input = Input {
         path: "odd.o".into(),
         bytes,
     };
-    let members = input.members(&Platform::new("x86_64-unknown-linux-gnu", "")?)?;
-    Ok(pipelines(&members)?
-        .into_iter()
-        .map(|found| found.pipeline)
-        .collect())
+    let platform = Platform::little_endian("x86_64-unknown-linux-gnu", "x86_64", "linux", "", "");
+    let members = input.members(&platform)?;
+    let describe = |code: &Code<'_>| (code.argv.to_owned(), code.record.arguments.clone());
+    Ok(Vec::from_iter(
+        pipelines(&members)?.iter().map(|it| describe(it.least())),
+    ))
 }
 
 #[test]
 fn many_pipelines_or_many_arguments_are_read() {
     let many = read(object(20_000, 1)).unwrap();
     assert_eq!(
-        (many.len(), many[19_999].argv_symbol.as_str()),
+        (many.len(), many[19_999].0.as_str()),
         (20_000, "p19999_argv")
     );
-    let wide = read(object(1, 20_000)).unwrap().remove(0).arguments;
+    let wide = read(object(1, 20_000)).unwrap().remove(0).1;
     assert_eq!(
         (wide.len(), wide[19_999].name.as_str(), wide[0].ty.bits),
         (20_000, "gain", 32)

@@ -1,6 +1,13 @@
 use super::*;
+use crate::release::Release;
 
-const LINUX: &str = "x86_64-unknown-linux-gnu";
+/// Cargo's triple, and Rust's architecture, system and ABI for it.
+type Triple = [&'static str; 4];
+
+const LINUX: Triple = ["x86_64-unknown-linux-gnu", "x86_64", "linux", ""];
+const ARM_LINUX: Triple = ["aarch64-unknown-linux-gnu", "aarch64", "linux", ""];
+const ANDROID: Triple = ["aarch64-linux-android", "aarch64", "android", ""];
+const IOS: Triple = ["aarch64-apple-ios", "aarch64", "ios", ""];
 const AVX2: &str = "x86-64-linux-avx-avx2-f16c-fma-no_runtime-sse41";
 const BASELINE: &str = "x86-64-linux-no_runtime";
 
@@ -8,24 +15,68 @@ fn owned(words: &[&str]) -> Vec<String> {
     words.iter().map(|&word| word.to_owned()).collect()
 }
 
-fn targets(triple: &str, rust_features: &str, listed: &[&str], features: &[&str]) -> Vec<String> {
-    let platform = Platform::new(triple, rust_features).unwrap();
-    for_pipeline(&platform, LINUX, 21, &owned(listed), &owned(features)).unwrap()
+fn platform([triple, arch, os, abi]: Triple, rust_features: &str) -> Platform {
+    Platform::little_endian(triple, arch, os, abi, rust_features)
+}
+
+fn targets(triple: Triple, rust_features: &str, listed: &[&str], features: &[&str]) -> Vec<String> {
+    let (platform, release) = (platform(triple, rust_features), Release::numbered(21));
+    for_pipeline(&platform, release, &owned(listed), &owned(features)).unwrap()
 }
 
 #[test]
-fn x86_64_has_three_variants_by_default_and_other_architectures_one() {
+fn each_platform_has_its_default_variants() {
     let list = targets(LINUX, "fxsr,sse,sse2", &[], &[]);
     assert!(list[0].contains("-avx512-avx512_cannonlake-avx512_skylake-"));
     assert_eq!(list[1..], [AVX2, BASELINE]);
     assert_eq!(
-        targets("aarch64-linux-android", "neon", &[], &[]),
-        ["arm-64-android-no_runtime"]
+        targets(ANDROID, "neon", &[], &[]),
+        [
+            "arm-64-android-arm_dot_prod-arm_fp16-no_runtime",
+            "arm-64-android-no_runtime"
+        ]
     );
+    assert_eq!(targets(ARM_LINUX, "neon,dotprod,fp16", &[], &[]).len(), 1);
+    assert_eq!(targets(IOS, "neon", &[], &[]), ["arm-64-ios-no_runtime"]);
     assert_eq!(
-        targets("i686-pc-windows-msvc", "sse2", &[], &[]),
+        targets(
+            ["i686-pc-windows-msvc", "x86", "windows", ""],
+            "sse2",
+            &[],
+            &[]
+        ),
         ["x86-32-windows-no_runtime"]
     );
+}
+
+#[test]
+fn a_target_needs_all_that_llvm_may_use_for_it() {
+    let needs = |features: &str| {
+        let target = format!("x86-64-linux-{features}");
+        Needs::of(&platform(LINUX, "sse2"), &target).instructions
+    };
+    assert!(needs("no_runtime-cuda-strict_float").is_empty());
+    for instruction in ["ssse3", "popcnt", "avx", "fma", "bmi2", "movbe"] {
+        assert!(needs("avx2").contains(instruction), "{instruction}");
+    }
+    let (amd, intel) = (
+        needs("avx512_zen4"),
+        needs("avx512_zen4-avx512_sapphirerapids"),
+    );
+    assert!(amd.contains("avx512bf16") && amd.contains("sse4a") && !amd.contains("amx-int8"));
+    assert!(intel.contains("avx512fp16") && intel.contains("amx-int8") && !intel.contains("sse4a"));
+}
+
+#[test]
+fn what_cannot_be_detected_is_not_guessed() {
+    let undetectable =
+        |triple, target| Vec::from_iter(Needs::of(&platform(triple, ""), target).undetectable);
+    assert_eq!(undetectable(LINUX, "x86-64-linux-avx2-amx9"), ["amx9"]);
+    assert_eq!(
+        undetectable(IOS, "arm-64-ios-arm_dot_prod"),
+        ["arm_dot_prod"]
+    );
+    assert!(undetectable(ANDROID, "arm-64-android-arm_dot_prod").is_empty());
 }
 
 #[test]
@@ -74,46 +125,60 @@ fn tuning_is_left_to_a_user_who_sets_it_and_to_a_halide_that_has_it() {
             .count(),
         1
     );
-    let platform = Platform::new(LINUX, "").unwrap();
-    assert!(!for_pipeline(&platform, LINUX, 14, &[], &[]).unwrap()[0].contains("tune_"));
+    let old = for_pipeline(&platform(LINUX, ""), Release::numbered(14), &[], &[]);
+    assert!(!old.unwrap()[0].contains("tune_"));
 }
 
 #[test]
 fn arm_abis_are_spelled_out() {
     let target = |triple| targets(triple, "", &[], &[]).remove(0);
     assert_eq!(
-        target("armv7-unknown-linux-gnueabi"),
+        target(["armv7-unknown-linux-gnueabi", "arm", "linux", "eabi"]),
         "arm-32-linux-no_neon-no_runtime-soft_float_abi"
     );
     assert_eq!(
-        target("thumbv7neon-unknown-linux-gnueabihf"),
+        target([
+            "thumbv7neon-unknown-linux-gnueabihf",
+            "arm",
+            "linux",
+            "eabihf"
+        ]),
         "arm-32-linux-no_runtime"
     );
     assert_eq!(
-        target("aarch64-apple-ios-sim"),
+        target(["aarch64-apple-ios-sim", "aarch64", "ios", "sim"]),
         "arm-64-ios-no_runtime-simulator"
     );
 }
 
 #[test]
 fn host_is_refused_when_cross_compiling() {
-    let platform = Platform::new("aarch64-unknown-linux-gnu", "").unwrap();
-    let message = for_pipeline(&platform, LINUX, 21, &owned(&["host"]), &[])
-        .unwrap_err()
-        .to_string();
+    let message = for_pipeline(
+        &platform(IOS, ""),
+        Release::numbered(21),
+        &owned(&["host"]),
+        &[],
+    )
+    .unwrap_err()
+    .to_string();
     assert!(
-        message.contains(LINUX) && message.contains("aarch64-unknown-linux-gnu"),
+        message.contains("`host`") && message.contains("aarch64-apple-ios"),
         "{message}"
     );
 }
 
 #[test]
 fn the_runtime_has_every_gpu_and_only_baseline_instructions() {
-    let platform = Platform::new(LINUX, "sse4.1,avx").unwrap();
+    let platform = platform(LINUX, "sse4.1,avx");
     let pipelines = owned(&[
         "x86-64-linux-avx2-opencl-no_runtime",
         "host-cuda-user_context-profile",
     ]);
-    let target = for_runtime(&platform, pipelines.iter(), &owned(&["vulkan", "avx512"])).unwrap();
+    let target = for_runtime(
+        &platform,
+        pipelines.iter().map(String::as_str),
+        &owned(&["vulkan", "avx512"]),
+    )
+    .unwrap();
     assert_eq!(target, "x86-64-linux-cuda-opencl-vulkan");
 }

@@ -83,6 +83,8 @@ struct Totals : Generator<Totals> {
     }
 };
 
+// One `undef` would make the build distrust every generator in the file.
+#ifdef WITH_UNDEF
 // Adds to the even rows of its output, and leaves the others alone.
 struct Sparse : Generator<Sparse> {
     Output<Buffer<uint8_t, 2>> output{"output"};
@@ -97,6 +99,7 @@ struct Sparse : Generator<Sparse> {
         }
     }
 };
+#endif
 
 template<typename In, typename Out>
 void add_coordinates(In &input, Out &output, const Target &target) {
@@ -225,7 +228,9 @@ HALIDE_REGISTER_GENERATOR(Mixed, mixed)
 HALIDE_REGISTER_GENERATOR(OnHost, on_host)
 HALIDE_REGISTER_GENERATOR(Point, point)
 HALIDE_REGISTER_GENERATOR(Rgbx, rgbx)
+#ifdef WITH_UNDEF
 HALIDE_REGISTER_GENERATOR(Sparse, sparse)
+#endif
 HALIDE_REGISTER_GENERATOR(Staged, staged)
 HALIDE_REGISTER_GENERATOR(StagedOnDevice, staged_on_device)
 HALIDE_REGISTER_GENERATOR(Stencil, stencil)

@@ -7,9 +7,11 @@ fn main() -> Result<(), Error> {
     let mut words = std::env::args().skip(1);
     let mut build = Build::new();
     let mut generators: Vec<Generator> = Vec::new();
+    let mut has_c_callers = true;
     while let Some(method) = words.next() {
         let mut next = || words.next().expect("an argument is missing");
         match method.as_str() {
+            "for_rust" => has_c_callers = false,
             "archive" => build = build.archive(next()),
             "runtime_feature" => build = build.runtime_feature(&next()),
             "cpp" => generators.push(Generator::cpp(&next(), next())),
@@ -21,6 +23,9 @@ fn main() -> Result<(), Error> {
         }
     }
     let build = generators.into_iter().fold(build, Build::generator);
+    if !has_c_callers {
+        return build.compile();
+    }
     for artifacts in build.compile_with_artifacts()? {
         let name = artifacts.name();
         println!("{name}.symbol={}", artifacts.symbol());

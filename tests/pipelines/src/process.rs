@@ -14,7 +14,7 @@ pub fn alone(variables: &[(&str, &str)], test: impl FnOnce()) -> Option<Output> 
         return None;
     }
     let thread = std::thread::current();
-    let output = Command::new(env::current_exe().unwrap())
+    let output = this_program()
         .args([
             thread.name().unwrap(),
             "--exact",
@@ -36,6 +36,17 @@ pub fn alone(variables: &[(&str, &str)], test: impl FnOnce()) -> Option<Output> 
     assert!(output.status.success(), "{}\n{out}\n{err}", output.status);
     assert!(out.contains("running 1 test"), "{out}");
     Some(output)
+}
+
+/// This test program, under the emulator in `PIPELINES_TEST_EMULATOR` if there is one.
+pub fn this_program() -> Command {
+    let program = env::current_exe().unwrap();
+    let Some(emulator) = env::var_os("PIPELINES_TEST_EMULATOR") else {
+        return Command::new(program);
+    };
+    let mut command = Command::new(emulator);
+    command.arg(program);
+    command
 }
 
 /// How often a randomised test goes round: `usual`, or `stress` under `scripts/stress`, or a few

@@ -20,7 +20,7 @@ fn views_and_buffers_serve_alike() {
     assert_eq!(buffer.as_slice(), expected);
 
     let mut copy = vec![0; 256];
-    multi_target(&buffer, 0, &mut ViewMut::new(&mut copy, [32, 8]).unwrap()).unwrap();
+    brighten(&buffer, 0, &mut ViewMut::new(&mut copy, [32, 8]).unwrap()).unwrap();
     assert_eq!(copy, expected);
 }
 

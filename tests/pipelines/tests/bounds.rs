@@ -68,7 +68,7 @@ fn an_input_that_decides_bounds_is_supplied() {
 
 #[test]
 fn a_multi_target_pipeline_answers_too() {
-    let bounds = multi_target::bounds(needed(), 0, [0..5, 0..6]).unwrap();
+    let bounds = brighten::bounds(needed(), 0, [0..5, 0..6]).unwrap();
     assert_eq!(bounds.input.map(Dim::range), [0..5, 0..6]);
 }
 

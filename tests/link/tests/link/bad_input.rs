@@ -1,7 +1,6 @@
 //! Mistakes get a message that names the cause and the remedy.
 
 use std::fs;
-use std::process::Command;
 
 use crate::support::{Halide, Run, Script, fixture, write};
 
@@ -89,7 +88,7 @@ fn mistakes_in_a_build_are_found_before_anything_runs() {
         .with("generators.cpp");
     Halide::Current.generate(&script.folder, "-g add -e object target=x86-64-linux");
     fs::copy(script.folder.join("add.o"), script.folder.join("copy.o")).unwrap();
-    let cases: [(&str, &[&str]); 12] = [
+    let cases: [(&str, &[&str]); 16] = [
         (
             "python add add.py cpp add generators.cpp",
             &["two pipelines are named `add`", "function_name"],
@@ -116,6 +115,19 @@ fn mistakes_in_a_build_are_found_before_anything_runs() {
             &["\"-o\"", "parameter"],
         ),
         (
+            "python add add.py param text a=b",
+            &["`text`", "\"a=b\"", "contains `=`"],
+        ),
+        ("python add add.py plugin a,b.so", &["a,b.so", "commas"]),
+        (
+            "python add add.py feature profile_by_timer",
+            &["`profile_by_timer`", "`profile`"],
+        ),
+        (
+            "runtime_feature profile_by_timer",
+            &["`profile_by_timer`", "`profile`"],
+        ),
+        (
             "python add add.py define A 1",
             &["C++ generators", "Generator::param"],
         ),
@@ -137,16 +149,76 @@ fn mistakes_in_a_build_are_found_before_anything_runs() {
         ),
     ];
     for (words, phrases) in cases {
-        assert_eq!(
-            script.command(words).fails_saying(phrases).ran(""),
-            0,
-            "{words}"
-        );
+        script.command(words).fails_saying(phrases);
+        for folder in ["objects", "variants", "runtime"] {
+            assert!(
+                !script.out_dir().join("halide").join(folder).exists(),
+                "{words}"
+            );
+        }
     }
+    let mut empty = script.command("python add add.py param text");
+    empty.arg("").fails_saying(&["`text`", "empty"]);
+    for (triple, cause) in [
+        ("wasm32-unknown-unknown", "x86_64"),
+        ("aarch64-apple-ios-macabi", "Mac Catalyst"),
+        ("x86_64-unknown-linux-gnux32", "architecture"),
+        ("x86_64-unknown-freebsd", "system"),
+    ] {
+        script
+            .clone()
+            .target(triple)
+            .command("")
+            .fails_saying(&[triple, cause]);
+    }
+}
+
+#[test]
+fn the_first_failure_stops_the_build_and_is_all_that_it_prints() {
+    let script = Script::new("first-failure");
+    write(
+        script.folder.join("broken.cpp"),
+        "int x = undeclared_thing;\n",
+    );
+    // These would never end.
+    write(
+        script.folder.join("slow.py"),
+        "import time\ntime.sleep(3600)\n",
+    );
+    let mut words = "cpp broken broken.cpp".to_owned();
+    words.extend((0..13).map(|n| format!(" python slow{n} slow.py")));
+    let failed = script.command(&words).fails_saying(&["undeclared_thing"]);
+    assert!(
+        failed.stderr.starts_with("Error: cannot compile"),
+        "{}",
+        failed.stderr
+    );
+    assert_eq!(failed.stdout, "cargo:rerun-if-env-changed=HALIDE_ROOT\n");
+}
+
+#[test]
+fn what_an_alias_has_set_cannot_be_set_again() {
+    let script = Script::new("alias");
+    let alias = "HALIDE_REGISTER_GENERATOR_ALIAS(auto_add, add, {{\"autoscheduler\", \"Li2018\"}})";
+    let source = fs::read_to_string(fixture("generators.cpp")).unwrap();
+    write(script.folder.join("alias.cpp"), source + alias);
     script
-        .target("wasm32-unknown-unknown")
-        .command("")
-        .fails_saying(&["wasm32-unknown-unknown", "x86_64"]);
+        .command("cpp auto_add alias.cpp autoscheduler Li2018")
+        .fails_saying(&["`auto_add`", "is an alias", "Generator::autoscheduler"]);
+}
+
+#[test]
+fn a_pipeline_that_calls_a_renamed_runtime_is_refused() {
+    let script = Script::new("prefixed");
+    for target in ["x86-64-linux", "x86-64-linux-no_runtime"] {
+        Halide::Current.generate(&script.folder, &format!("-g add -e object target={target}"));
+        let rename = "nm add.o | sed -n 's/.* halide_\\(.*\\)/halide_\\1 my_\\1/p' > names && \
+            objcopy --redefine-syms=names add.o";
+        script.shell(rename);
+        script
+            .command("archive add.o")
+            .fails_saying(&["add.o", "`my_`", "runtime_prefixes"]);
+    }
 }
 
 #[test]
@@ -208,17 +280,11 @@ fn a_pipeline_without_its_runtime_or_variants_says_what_to_add() {
 #[test]
 fn a_file_that_is_no_halide_archive_is_named() {
     let script = Script::new("foreign").without_sdk();
-    let tool = |line: &str| {
-        Command::new("sh")
-            .args(["-c", line])
-            .current_dir(&script.folder)
-            .succeeds()
-    };
     Halide::Current.generate(
         &script.folder,
         "-g add -e c_source,object target=x86-64-linux",
     );
-    tool(
+    script.shell(
         ": > empty.a; printf '!<arch>\\n' > hollow.a; echo 'int f_argv(void **a) { return 0; }' > text.c; mkdir folder.a; \
          cc -c text.c -o plain.o && cc -shared text.c -o shared.so && ar rcT thin.a add.o && \
          c++ -c add.halide_generated.cpp -o c_backend.o && mkfifo pipe.a && \

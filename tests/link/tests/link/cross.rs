@@ -7,14 +7,22 @@ use crate::support::{Halide, Run, Workspace, fixture, repository};
 fn default_variants_run_on_any_x86_64(halide: Halide) {
     let name = format!("cpus_{halide:?}").to_lowercase();
     let workspace = Workspace::new(&name);
+    let source = fixture("generators.cpp");
     let build = format!(
-        r#".generator(Generator::cpp("width", {:?}).function_name("add"))"#,
-        fixture("generators.cpp")
+        r#".generator(Generator::cpp("width", {source:?}).function_name("add").exported())
+        .generator(Generator::cpp("add", {source:?}).function_name("outer").param("after", "add"))"#
     );
-    // In a library, whose check of the CPU must not be lost on the way into the program.
-    workspace.package(&name, &build, "").library().file(
+    // Rust's choice, and that of the C function through which `outer` calls, must agree.
+    workspace.package(&name, &build, "").library().source(
         "src/main.rs",
-        &format!("fn main() {{ print!(\"{{}}\", {name}::pixel()); }}"),
+        &format!(
+            r#"fn main() {{
+                let (width, target) = ({name}::pixel(), pipelines::add::target().unwrap());
+                assert_eq!([target.contains("avx512"), target.contains("avx2")], [width == 64, width > 16]);
+                assert_eq!(pixel!(pipelines::outer), width + 1);
+                print!("{{width}}");
+            }}"#
+        ),
     );
     let native = workspace
         .cargo("run")
@@ -82,7 +90,7 @@ fn cross_program(name: &str, halide_target: &str) -> Workspace {
             "",
         )
         .source("src/lib.rs", "");
-    workspace.package(name, r#".generator(add("7"))"#, &format!("lib = {{ package = '{name}_lib', path = '../{name}_lib' }}")).source(
+    workspace.package(name, r#".generator(add("7").exported())"#, &format!("lib = {{ package = '{name}_lib', path = '../{name}_lib' }}")).source(
         "src/main.rs",
         r#"use halide_sys::{Buffer, View};
 
@@ -93,6 +101,8 @@ fn cross_program(name: &str, halide_target: &str) -> Workspace {
             assert_eq!((integers[[1]], floats[[1]]), ((1 << 40) + 6, -0.5));
             let error = lib::pipelines::awkward(&input, 101, 0.5, 0, true, &mut integers, &mut floats).unwrap_err();
             assert!(error.message().contains("101"), "{error}");
+            let is_chosen = |it: &&str| Some(*it) == pipelines::add::target();
+            eprint!("variant {}", pipelines::add::METADATA.targets.iter().position(is_chosen).unwrap());
             print!("{} {} {}", std::env::consts::ARCH, error.code(), pixel!(pipelines::add));
         }"#,
     );
@@ -112,7 +122,15 @@ fn aarch64_linux_runs() {
         "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER",
         "qemu-aarch64 -L /usr/aarch64-linux-gnu",
     );
-    assert_eq!(run.succeeds().stdout, "aarch64 -10 7");
+    for (cpu, variant) in [("cortex-a53", 1), ("cortex-a76", 0)] {
+        let output = run.env("QEMU_CPU", cpu).succeeds();
+        assert_eq!(output.stdout, "aarch64 -10 7");
+        assert!(
+            output.stderr.ends_with(&format!("variant {variant}")),
+            "{}",
+            output.stderr
+        );
+    }
 }
 
 #[test]

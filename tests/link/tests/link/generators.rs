@@ -67,7 +67,7 @@ fn cpp_generators_take_options_and_rerun_only_when_they_must() {
     let cold = build("x");
     assert_eq!(
         [cold.ran("sum.cpp"), cold.ran("-rpath"), cold.ran("-g sum")],
-        [1, 1, 2]
+        [1, 1, 6]
     );
     assert_eq!(
         [
@@ -98,7 +98,7 @@ fn cpp_generators_take_options_and_rerun_only_when_they_must() {
     let reconfigured = build("xy");
     assert_eq!(
         [reconfigured.ran(""), reconfigured.ran("-n fx-second")],
-        [1, 1]
+        [3, 3]
     );
 
     file("my headers/hundreds.h", "constexpr int hundreds = 20;\n");
@@ -109,7 +109,7 @@ fn cpp_generators_take_options_and_rerun_only_when_they_must() {
             edited.ran("tens.cpp"),
             edited.ran("-g sum")
         ],
-        [0, 1, 2]
+        [0, 1, 6]
     );
     assert_eq!(script.call(&edited, "fx::second"), 72);
 
@@ -150,7 +150,7 @@ fn python_generators_rerun_for_their_modules_and_data() {
         let edited = script.command(words).succeeds();
         assert_eq!(
             (edited.ran(""), script.call(&edited, "sum")),
-            (1, expected),
+            (3, expected),
             "{name}"
         );
     }
@@ -170,7 +170,7 @@ fn an_sdk_may_have_an_awkward_path() {
         .command("python add add.py")
         .env("HALIDE_ROOT", root)
         .succeeds();
-    assert_eq!([moved.ran("-g add"), moved.ran("-r runtime")], [1, 1]);
+    assert_eq!([moved.ran("-g add"), moved.ran("-r runtime")], [3, 1]);
     assert_eq!(script.call(&moved, "add"), 1);
 }
 
@@ -196,7 +196,7 @@ fn every_sdk_builds_and_schedules_and_a_change_of_sdk_reruns_all() {
                 built.ran("-g add"),
                 built.ran("-r runtime")
             ],
-            [1, 4, 1]
+            [1, 6, 1]
         );
         assert_eq!(script.call(&built, "add"), 5);
         for name in ["Mullapudi2016", "Adams2019", "Li2018"] {
@@ -231,31 +231,106 @@ fn every_sdk_builds_and_schedules_and_a_change_of_sdk_reruns_all() {
 }
 
 #[test]
-fn plugins_are_loaded_and_gradients_derived() {
-    let script = Script::new("plugin");
-    let source = fs::read_to_string(fixture("add.py")).unwrap();
-    let source = source
-        .replace("hl.UInt(8)", "hl.Float(32)")
-        .replace("hl.u8", "hl.f32");
-    let estimates = "[b.set_estimates([(0, 64), (0, 64)]) for b in (self.input, self.output)]";
-    write(
-        script.folder.join("add.py"),
-        source.replace("self.output.parallel(y)", estimates),
+fn an_edited_source_is_compiled_with_a_precompiled_header() {
+    let script = Script::new("edit-loop").with("generators.cpp");
+    let source = fs::read_to_string(fixture("generators.cpp")).unwrap();
+    let build = |amount: u8, start: &str| {
+        let edited = source.replace("\"amount\", 1", &format!("\"amount\", {amount}"));
+        write(
+            script.folder.join("generators.cpp"),
+            start.to_owned() + &edited,
+        );
+        let built = script.command("cpp add generators.cpp").succeeds();
+        assert_eq!(script.call(&built, "add"), amount);
+        [built.ran("c++-header"), built.ran(" -include ")]
+    };
+    assert_eq!(build(1, ""), [0, 0]);
+    assert_eq!(build(2, "/* A licence. */\n#include <vector>\n"), [1, 1]);
+    assert_eq!(build(3, ""), [0, 1]);
+    assert_eq!(
+        script.command("cpp add generators.cpp").succeeds().ran(""),
+        0
     );
-    let plugin = files(&Halide::Current.root())
-        .into_iter()
-        .find(|file| file.ends_with("libautoschedule_li2018.so"));
-    symlink(plugin.unwrap(), script.folder.join("mine.so")).unwrap();
+    // Halide.h must see this macro.
+    assert_eq!(build(4, "#define HALIDE_ALLOW_ANYTHING\n"), [0, 0]);
+}
 
-    let built = script
-        .command("python add add.py plugin mine.so autoscheduler Li2018 gradient_descent")
-        .succeeds();
-    assert_eq!(built.ran("mine.so"), 1);
-    assert!(
-        script.module().contains("_wrt_input"),
-        "{}",
-        script.module()
+#[test]
+fn a_generator_includes_another_s_stub_and_the_sdk_s_tools() {
+    let script = Script::new("stubs").with("generators.cpp");
+    write(
+        script.folder.join("twice.cpp"),
+        r#"#include "Halide.h"
+        #include "halide_trace_config.h"
+        #include "halide_image_io.h"
+        #include "inner.stub.h"
+        struct Twice : Halide::Generator<Twice> {
+            Input<Buffer<uint8_t, 2>> input{"input"};
+            Output<Buffer<uint8_t, 2>> output{"output"};
+            void generate() { output = inner::generate(this, {inner::generate(this, {input})}); }
+        };
+        HALIDE_REGISTER_GENERATOR(Twice, twice)"#,
     );
+    write(
+        script.folder.join("inner.cpp"),
+        r#"#include "Halide.h"
+        struct Inner : Halide::Generator<Inner> {
+            Input<Func> input{"input", UInt(8), 2};
+            Output<Func> output{"output", UInt(8), 2};
+            void generate() { Var x, y; output(x, y) = input(x, y) + 21; }
+        };
+        HALIDE_REGISTER_GENERATOR(Inner, inner)"#,
+    );
+    let build = || {
+        // The user of the stub comes first.
+        let mut command = script.command(
+            "cpp twice twice.cpp source inner.cpp define HALIDE_NO_PNG 1 define HALIDE_NO_JPEG 1 include",
+        );
+        command.arg(script.out_dir().join("halide/pipelines/inner"));
+        command
+            .args("cpp inner inner.cpp emit cpp_stub".split(' '))
+            .succeeds()
+    };
+    assert_eq!(script.call(&build(), "twice"), 42);
+    assert_eq!(build().ran(""), 0);
+}
+
+#[test]
+fn only_a_generator_that_is_seen_to_have_no_undef_is_trusted_to_fill_its_outputs() {
+    let script = Script::new("undef").with("generators.cpp").with("add.py");
+    let edit = |from: &str, to: &str, old: &str, new: &str| {
+        let source = fs::read_to_string(fixture(from)).unwrap();
+        assert!(source.contains(old));
+        write(script.folder.join(to), source.replace(old, new));
+    };
+    let sum = "self.input[x, y] + hl.u8(self.amount)";
+    edit(
+        "add.py",
+        "sparse.py",
+        sum,
+        "hl.select(x > 0, hl.u8(1), hl.undef(hl.UInt(8)))",
+    );
+    edit(
+        "generators.cpp",
+        "sparse.cpp",
+        "source(x, y) + step(x)",
+        "select(x > 0, step(x), undef<uint8_t>())",
+    );
+    for (words, fills) in [
+        ("python add add.py", true),
+        ("cpp add generators.cpp", true),
+        ("python add sparse.py", false),
+        ("cpp add sparse.cpp", false),
+        ("cpp add generators.cpp link_arg -lm", false),
+    ] {
+        let built = script.command(words).args(["target", "opencl"]).succeeds();
+        assert_eq!(built.ran("-g add"), 1, "{words}");
+        assert_eq!(
+            script.module().contains("fills_outputs: true"),
+            fills,
+            "{words}"
+        );
+    }
 }
 
 #[test]

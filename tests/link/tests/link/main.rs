@@ -5,9 +5,13 @@
 mod archives;
 mod bad_input;
 mod cross;
+mod environment;
 mod generators;
 mod installing;
+mod next_release;
 mod programs;
 mod support;
 mod systems;
+mod tools;
+mod variants;
 mod versions;

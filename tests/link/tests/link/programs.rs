@@ -14,8 +14,8 @@ fn several_crates_share_a_runtime(linker: &str, profile: &str) {
         &manifest,
         fs::read_to_string(&manifest).unwrap() + "[profile.release]\nlto = true\n",
     );
-    let gpus = r#".generator(add("9").function_name("vulkan").feature("vulkan").target(""))
-        .generator(add("9").function_name("cuda").feature("cuda").target(""))"#;
+    let gpus = r#".generator(add("9").function_name("vulkan").feature("vulkan"))
+        .generator(add("9").function_name("cuda").feature("cuda"))"#;
     workspace
         .package(
             &format!("{name}_one"),
@@ -273,7 +273,7 @@ fn cargo_reruns_generators_for_their_files_and_not_for_rust() {
     let names = ["type", "self", "runtime", "rt"];
     let build: String = names
         .iter()
-        .map(|name| format!(r#".generator(add("1").function_name("{name}").target(""))"#))
+        .map(|name| format!(r#".generator(add("1").function_name("{name}"))"#))
         .collect();
     let package = workspace.package("reruns", &build, "");
     let script = workspace.folder.join("add.py");
@@ -292,7 +292,7 @@ fn cargo_reruns_generators_for_their_files_and_not_for_rust() {
     };
 
     package.prints("pixel!(pipelines::r#type), pixel!(pipelines::self_)");
-    assert_eq!(run(), ("[1, 1]".to_owned(), 4));
+    assert_eq!(run(), ("[1, 1]".to_owned(), 12));
     assert!(
         !workspace
             .cargo("build")
@@ -301,14 +301,14 @@ fn cargo_reruns_generators_for_their_files_and_not_for_rust() {
             .contains("Compiling")
     );
     package.prints("pixel!(pipelines::runtime), pixel!(pipelines::rt), 0");
-    assert_eq!(run(), ("[1, 1, 0]".to_owned(), 4));
+    assert_eq!(run(), ("[1, 1, 0]".to_owned(), 12));
     package.file(
         "build.rs",
         &(fs::read_to_string(package.0.join("build.rs")).unwrap() + "\n// edited\n"),
     );
-    assert_eq!(run(), ("[1, 1, 0]".to_owned(), 4));
+    assert_eq!(run(), ("[1, 1, 0]".to_owned(), 12));
     write(&script, logging.replace("self.amount", "self.amount * 5"));
-    assert_eq!(run(), ("[5, 5, 0]".to_owned(), 8));
+    assert_eq!(run(), ("[5, 5, 0]".to_owned(), 24));
 }
 
 #[test]

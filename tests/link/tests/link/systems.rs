@@ -7,7 +7,7 @@ use std::process::Command;
 use object::read::archive::ArchiveFile;
 use object::{Architecture, BinaryFormat, Object, ObjectSymbol};
 
-use crate::support::{Halide, Output, Run, Script, write};
+use crate::support::{Halide, Output, Run, Script, required, write};
 
 /// The symbols that the static libraries of a build define, checking the kind of each member.
 fn definitions(built: &Output, format: BinaryFormat, architecture: Architecture) -> Vec<String> {
@@ -94,6 +94,14 @@ fn other_systems_get_their_archives_and_directives() {
             apple,
         ),
         (
+            "x86_64-apple-ios",
+            "x86-64-ios",
+            MachO,
+            X86_64,
+            "metal",
+            apple,
+        ),
+        (
             "aarch64-linux-android",
             "arm-64-android",
             Elf,
@@ -128,16 +136,25 @@ fn other_systems_get_their_archives_and_directives() {
     ] {
         let script = Script::new("systems").with("add.py").target(triple);
         let built = script
-            .command("python add add.py feature")
+            .for_rust("python add add.py feature")
             .arg(gpu)
             .succeeds();
-        assert!(built.value("add.targets").starts_with(target), "{triple}");
+        assert!(
+            script.module().contains(&format!("targets: &[\"{target}-")),
+            "{triple}"
+        );
+        let is_simulator = triple.ends_with("-sim") || triple == "x86_64-apple-ios";
+        assert_eq!(
+            script.module().contains("-simulator"),
+            is_simulator,
+            "{triple}"
+        );
         assert!(script.module().contains("Input<u8, 2>"), "{triple}");
         let names = definitions(&built, format, architecture);
-        for name in [
-            format!("{}_argv", built.value("add.symbol")),
-            format!("halide_{gpu}_device_interface"),
-        ] {
+        let module = script.module();
+        let entries = module.split("#[link_name = \"").skip(1);
+        let entries = entries.map(|it| it.split('"').next().unwrap().to_owned());
+        for name in entries.chain([format!("halide_{gpu}_device_interface")]) {
             assert!(names.contains(&name), "{triple} lacks {name}");
         }
 
@@ -249,7 +266,7 @@ fn lld_merges_two_crates_for_windows_and_macos_unless_their_releases_differ() {
         let build = |package| {
             script
                 .package(package)
-                .command("python add add.py feature vulkan")
+                .for_rust("python add add.py feature vulkan")
                 .succeeds()
         };
         let (one, two) = (build("one"), build("two"));
@@ -263,7 +280,7 @@ fn lld_merges_two_crates_for_windows_and_macos_unless_their_releases_differ() {
         let old = script
             .package("old")
             .sdk(Halide::V19)
-            .command("python add add.py")
+            .for_rust("python add add.py")
             .succeeds();
         link_with_lld(&script, [&one, &old]).fails_saying(&["ONE_HALIDE_VERSION_PER_PROGRAM"]);
     }
@@ -278,7 +295,7 @@ fn on_windows_crates_with_different_gpus_link_once_their_runtimes_agree() {
     let build = |package, words: &str| {
         script
             .package(package)
-            .command(&format!("python add add.py {words}"))
+            .for_rust(&format!("python add add.py {words}"))
             .succeeds()
     };
     let gpu = build("gpu", "feature opencl");
@@ -306,4 +323,52 @@ fn on_windows_one_build_keeps_one_runtime_or_says_why_it_cannot() {
     script
         .command("archive one.lib archive two.lib")
         .fails_saying(&["one.lib", "two.lib", "no_runtime"]);
+}
+
+#[test]
+#[ignore = "needs Rust's standard libraries for Windows and Android"]
+fn the_c_function_of_an_exported_pipeline_needs_nothing_of_rust() {
+    for (triple, format, architecture) in [
+        (
+            "x86_64-pc-windows-msvc",
+            BinaryFormat::Coff,
+            Architecture::X86_64,
+        ),
+        (
+            "aarch64-linux-android",
+            BinaryFormat::Elf,
+            Architecture::Aarch64,
+        ),
+    ] {
+        let script = Script::new("foreign-entry").with("add.py").target(triple);
+        let mut command = script.command("python add add.py exported");
+        let built = command
+            .env("RUSTC", required("OLDEST_RUST").join("bin/rustc"))
+            .succeeds();
+        let names = definitions(&built, format, architecture);
+        for name in ["add", "add_argv", "add_metadata"] {
+            assert_eq!(
+                names.iter().filter(|it| *it == name).count(),
+                1,
+                "{triple}: {name}"
+            );
+        }
+        let library = fs::read(built.value("add.archive")).unwrap();
+        let entry = ArchiveFile::parse(&*library)
+            .unwrap()
+            .members()
+            .last()
+            .unwrap()
+            .unwrap();
+        let entry = object::File::parse(entry.data(&*library).unwrap()).unwrap();
+        for import in entry
+            .symbols()
+            .filter(|it| it.is_undefined() && it.is_global())
+        {
+            let name = import.name().unwrap();
+            let is_known =
+                names.iter().any(|it| it == name) || ["getauxval", "memcmp"].contains(&name);
+            assert!(is_known, "{triple}: {name}");
+        }
+    }
 }

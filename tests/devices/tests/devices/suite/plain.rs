@@ -3,7 +3,7 @@
 use std::{ptr, slice, thread};
 
 use devices::table::{Counts, count};
-use devices::{alone, assert_fails, assert_same, cpu, halide_release, output_of, picture};
+use devices::{alone, assert_fails, assert_same, cpu, output_of, picture};
 use halide_sys::{Buffer, Query, Status, View};
 
 use super::{DEVICE, gpu};
@@ -62,8 +62,7 @@ fn a_call_frees_what_it_allocates_and_copies_no_more_than_it_must() {
         let expected = Counts {
             allocations: 2,
             frees: 2,
-            // Halide 14 cannot tell whether the pipeline reads its output.
-            uploads: if halide_release() < 19 { 2 } else { 1 },
+            uploads: 1,
             downloads: 1,
         };
         assert_eq!(counts, expected);

@@ -38,6 +38,10 @@ impl Script {
         }
     }
 
+    pub fn sdk_at(self, sdk: PathBuf) -> Self {
+        Self { sdk, ..self }
+    }
+
     /// Hides even a Halide that the system has.
     pub fn without_sdk(self) -> Self {
         Self {
@@ -87,7 +91,28 @@ impl Script {
         command
             .env("CARGO_PKG_NAME", &self.package)
             .env_remove("CARGO_MAKEFLAGS");
+        let cfg = Command::new("rustc")
+            .args(["--print=cfg", "--target", &self.target])
+            .succeeds();
+        for name in ["arch", "os", "env", "abi", "endian", "feature"] {
+            let values = cfg.values(&format!("target_{name}")).join(",");
+            let variable = format!("CARGO_CFG_TARGET_{}", name.to_uppercase());
+            command.env(variable, values.replace('"', ""));
+        }
         command
+    }
+
+    /// Like `command`, for a script that calls `compile` and so has no C callers.
+    pub fn for_rust(&self, words: &str) -> Command {
+        self.command(&format!("for_rust {words}"))
+    }
+
+    #[track_caller]
+    pub fn shell(&self, line: &str) {
+        Command::new("sh")
+            .args(["-ec", line])
+            .current_dir(&self.folder)
+            .succeeds();
     }
 
     /// The Rust that it wrote.

@@ -1,0 +1,166 @@
+//! The items for one pipeline: its function, and the contents of its module.
+
+use super::function::{Function, Parameter};
+use super::names::ALLOW;
+use super::{docs, metadata, offload, variants};
+use crate::signature::{Kind, Pipeline, TypeCode};
+
+impl Function<'_> {
+    /// The typed function. Its module, also called `name`, holds [`support`](Self::support).
+    pub fn call(&self, name: &str) -> String {
+        let parameters = self.join(|it| {
+            let (name, shape) = (&it.name, it.shape());
+            match it.argument.kind {
+                Kind::Scalar => format!("    {name}: {},\n", it.rust_type()),
+                Kind::Input => format!("    {name}: &impl __halide_sys::Input<{shape}>,\n"),
+                Kind::Output => format!("    {name}: &mut impl __halide_sys::Output<{shape}>,\n"),
+            }
+        });
+        let descriptors = self.join(|Parameter { name, argument, .. }| {
+            let describe = match argument.kind {
+                Kind::Scalar => return String::new(),
+                Kind::Input => "input",
+                Kind::Output => "output",
+            };
+            format!(
+                "    let mut {name} = __halide_sys::generated::Descriptor::{describe}({name});\n"
+            )
+        });
+        format!(
+            "{}{ALLOW}\n#[inline]\npub {}fn {name}(\n{parameters}) \
+             -> ::core::result::Result<(), __halide_sys::Error> {{\n{descriptors}{}\n}}\n",
+            docs::attribute(&docs::call(self)),
+            self.unsafety(),
+            self.invoke(&format!("self::{name}::__PIPELINE.call")),
+        )
+    }
+
+    pub fn support(&self) -> String {
+        let Pipeline {
+            name,
+            checks_empty_inputs,
+            ..
+        } = self.pipeline;
+        let is_half = |it: &Parameter| it.element.ends_with("F16");
+        let needs_half = match self.parameters.iter().any(is_half) {
+            true => format!("__halide_sys::__needs_half!({name:?});\n"),
+            false => String::new(),
+        };
+        let imports = |prefix| {
+            self.pipeline
+                .imports
+                .iter()
+                .any(|it| it.starts_with(prefix))
+        };
+        let (cache, profiler) = (imports("halide_memoization_"), imports("halide_profiler_"));
+        let large_buffers = self.variants_with("large_buffers") == self.pipeline.variants.len();
+        let bounds = match self.variants_with("no_bounds_query") {
+            0 => self.bounds(),
+            _ => String::new(),
+        };
+        format!(
+            "{needs_half}{}{}
+{}
+pub(super) const __PIPELINE: &__halide_sys::generated::Pipeline = &__halide_sys::generated::Pipeline {{
+    metadata: &METADATA,
+    variants: || &__VARIANTS,
+    runtime: __halide_sys::generated::EntryPoints::LINKED,
+    uses: __halide_sys::generated::Uses {{ cache: {cache}, profiler: {profiler} }},
+    offload: {},
+    large_buffers: {large_buffers},
+    checks_empty_inputs: {checks_empty_inputs},
+}};
+{bounds}",
+            metadata::item(self),
+            offload::device_item(self.pipeline),
+            variants::items(self.pipeline),
+            offload::field(self.pipeline),
+        )
+    }
+
+    fn bounds(&self) -> String {
+        let per_buffer = |text: &dyn Fn(&Parameter) -> String| {
+            self.join(|it| {
+                if it.argument.kind == Kind::Scalar {
+                    String::new()
+                } else {
+                    text(it)
+                }
+            })
+        };
+        let fields = per_buffer(&|Parameter { name, argument, .. }| {
+            let doc = docs::attribute(&format!("The layout for {}.", docs::code(&argument.name)));
+            format!(
+                "    {doc}    pub {name}: [__halide_sys::Dim; {}],\n",
+                argument.rank
+            )
+        });
+        let parameters = self.join(|it| {
+            let (name, rank) = (&it.name, it.argument.rank);
+            match it.argument.kind {
+                Kind::Scalar => format!("    {name}: {},\n", it.rust_type()),
+                Kind::Input => format!("    {name}: __halide_sys::Query<'_, {}>,\n", it.shape()),
+                Kind::Output => format!("    {name}: [::core::ops::Range<i32>; {rank}],\n"),
+            }
+        });
+        let descriptors = per_buffer(&|Parameter { name, argument, .. }| {
+            let label = format!("{}::bounds: {}", self.pipeline.name, argument.name);
+            match argument.kind {
+                Kind::Input => format!("    let mut {name} = {name}.describe({label:?})?;\n"),
+                _ => format!(
+                    "    let mut {name} = __halide_sys::generated::Descriptor::query({label:?}, &{name})?;\n"
+                ),
+            }
+        });
+        let answers = per_buffer(&|Parameter { name, .. }| format!("{name}: {name}.dims(), "));
+        format!(
+            "
+/// The answer of [`bounds`]: layouts that the pipeline accepts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bounds {{
+{fields}}}
+
+{}pub {}fn bounds(
+{parameters}) -> ::core::result::Result<Bounds, __halide_sys::Error> {{
+{descriptors}{}?;
+    ::core::result::Result::Ok(Bounds {{ {answers}}})
+}}
+",
+            docs::attribute(&docs::bounds(self)),
+            self.unsafety(),
+            // In parentheses, or the block would end the statement before the `?`.
+            format_args!("({})", self.invoke("__PIPELINE.query")),
+        )
+    }
+
+    /// Passes every argument, whose descriptors are in scope, to `method`.
+    fn invoke(&self, method: &str) -> String {
+        // Halide's handles have 64 bits on every target.
+        let user_context = match self.has_user_context {
+            true => "        __halide_sys::generated::Passed::scalar(&0u64),\n",
+            false => "",
+        };
+        let passed = self.join(
+            |Parameter {
+                 name,
+                 argument,
+                 element,
+             }| match argument.kind {
+                Kind::Scalar if argument.ty.code == TypeCode::Handle => {
+                    format!("        __halide_sys::generated::Passed::scalar(&[{name}; 2]),\n")
+                }
+                Kind::Scalar => {
+                    format!("        __halide_sys::generated::Passed::scalar(&{name}),\n")
+                }
+                _ => format!(
+                    "        {name}.pass(__halide_sys::ElementType::{element}, {}),\n",
+                    argument.ty.spare
+                ),
+            },
+        );
+        format!(
+            "    // SAFETY: the arguments follow the archive's metadata, and the program trusts it.\n    \
+             unsafe {{ {method}([\n{user_context}{passed}    ]) }}"
+        )
+    }
+}
