@@ -21,6 +21,10 @@ pub(super) unsafe extern "C" fn error(user_context: *mut c_void, message: *const
         call.inspect(|call| record(call, &unsafe { text(message) }))
             .is_some()
     });
+    // What this crate asks of the runtime for itself is not for the user's handler.
+    if context::with_current(|call| call.is_some_and(|call| call.captures_print)) {
+        return;
+    }
     // SAFETY: the replaced hooks get the arguments that were meant for them.
     unsafe {
         if !hooks.stock_error || !(ours || hooks.own_parallel_runtime) {

@@ -172,11 +172,14 @@ impl<'a> Arguments<'a> {
         for (index, argument) in (first..).zip(metadata.arguments) {
             if argument.kind == Kind::Output && self.variant.has_checks {
                 let output = std::mem::replace(&mut self.vector[index], ptr::null_mut());
-                // SAFETY: a pipeline with checks refuses a null buffer before it does anything.
-                let refusal = hooks::run_using(runtime, uses, 0, || unsafe { self.enter() });
+                let mut refusal = String::new();
+                _ = hooks::run_using(runtime, uses, 0, || {
+                    // SAFETY: a pipeline with checks refuses a null buffer before it does anything.
+                    refusal = hooks::messages::capture_print(|| _ = unsafe { self.enter() });
+                    0
+                });
                 self.vector[index] = output;
-                let messages = refusal.err().map(|it| it.messages).unwrap_or_default();
-                renamed.extend(names::Renamed::from_refusal(argument.name, &messages));
+                renamed.extend(names::Renamed::from_refusal(argument.name, &refusal));
             }
         }
         renamed

@@ -26,8 +26,8 @@ const AFTER_A_NAME: [&str; 3] = [".stride.", ".min.", ".extent."];
 
 impl Renamed {
     /// From what the pipeline said when the output `user_s` was null.
-    pub fn from_refusal(user_s: &'static str, messages: &[String]) -> Option<Self> {
-        let rest = messages.first()?.strip_prefix("Buffer argument ")?;
+    pub fn from_refusal(user_s: &'static str, refusal: &str) -> Option<Self> {
+        let rest = refusal.strip_prefix("Buffer argument ")?;
         let (name, _) = rest.rsplit_once(" is ")?;
         (name != user_s && !name.is_empty()).then(|| Self {
             in_messages: name.to_owned(),

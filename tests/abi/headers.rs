@@ -46,6 +46,11 @@ impl Headers {
         Self { folder }
     }
 
+    pub fn declares(&self, name: &str) -> bool {
+        let text = fs::read_to_string(self.folder.join("HalideRuntime.h"));
+        text.unwrap().contains(name)
+    }
+
     pub fn edit(&self, name: &str, from: &str, to: &str) {
         let path = self.folder.join(name);
         let text = fs::read_to_string(&path).unwrap();

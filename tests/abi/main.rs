@@ -1,7 +1,7 @@
 //! Proves that the Rust bindings, the vendored headers and Halide 21's own headers agree.
 //!
 //! The bindings are restated as C assertions, which must compile against both sets of headers,
-//! and all three must declare the same names.
+//! and all three must declare the same names. With an SDK of Halide 22, all but [`CHANGED_IN_22`] must.
 
 mod headers;
 mod probe;
@@ -17,6 +17,21 @@ use probe::Probe;
 const BINDINGS: &str = include_str!("../../src/runtime/bindings.rs");
 /// The one name that we have and Halide 21 lacks.
 const NEWER: &str = "halide_error_code_streaming_vscale_invalid";
+
+/// How the names begin that Halide 22 adds or changes. The safe layer reads none of them, but for
+/// the last field of a type, whose place is the same. `HALIDE_RUNTIME_HEADER` gives users the rest.
+const CHANGED_IN_22: [&str; 10] = [
+    "halide_can_use_target_",
+    "halide_current_thread_id",
+    "halide_d3d12compute_image_device_interface",
+    "halide_error_streaming_vscale_invalid",
+    "halide_profiler_",
+    "halide_target_",
+    "halide_trace_",
+    "halide_type_t.lanes",
+    "halide_type_t.reserved",
+    "halide_type_t, lanes",
+];
 
 /// The C compiler of this machine, or clang for another.
 #[derive(Clone, Copy)]
@@ -77,22 +92,27 @@ impl Sides {
         }
     }
 
+    /// Whether the SDK need not agree with a name or an assertion.
+    fn is_excused(&self, text: &str) -> bool {
+        match self.sdk.declares("halide_current_thread_id") {
+            true => {
+                text.contains("HALIDE_VERSION") || CHANGED_IN_22.iter().any(|it| text.contains(it))
+            }
+            false => text.contains(NEWER),
+        }
+    }
+
     fn compare(&self, target: Target) -> Result<(), String> {
         let probe = Probe::new(&self.bindings);
-        for (side, headers, lacks) in [
-            ("SDK", &self.sdk, Some(NEWER)),
-            ("vendor", &self.ours, None),
-        ] {
-            let mut names = headers.names(target)?;
-            names.extend(lacks.map(String::from));
-            let unmatched: BTreeSet<_> = names.symmetric_difference(&probe.names).collect();
+        for (side, headers) in [("SDK", &self.sdk), ("vendor", &self.ours)] {
+            let counts = |text: &str| side == "vendor" || !self.is_excused(text);
+            let names = headers.names(target)?;
+            let unmatched = names.symmetric_difference(&probe.names);
+            let unmatched: BTreeSet<_> = unmatched.filter(|name| counts(name)).collect();
             if !unmatched.is_empty() {
                 return Err(format!("{side}: on one side only: {unmatched:?}"));
             }
-            let assertions = probe
-                .c
-                .lines()
-                .filter(|line| lacks.is_none_or(|name| !line.contains(name)));
+            let assertions = probe.c.lines().filter(|line| counts(line));
             let source = assertions.collect::<Vec<_>>().join("\n");
             headers
                 .compile(target, &source)
@@ -150,7 +170,8 @@ fn rustc_lays_out_every_struct_as_the_sdk_does() {
     run(&mut rustc).unwrap();
     let assertions = run(&mut Command::new(program)).unwrap();
     assert!(assertions.contains("sizeof(struct halide_buffer_t) =="));
-    assert_agree(sides.sdk.compile(Target::Host, &assertions));
+    let assertions = Vec::from_iter(assertions.lines().filter(|line| !sides.is_excused(line)));
+    assert_agree(sides.sdk.compile(Target::Host, &assertions.join("\n")));
 }
 
 #[test]
@@ -188,7 +209,7 @@ fn broken_bindings_are_caught_by_the_sdk() {
     let breakages = [
         (Target::Host, "pub stride: i32", "pub stride: u32", "type of halide_dimension_t.stride"),
         (Target::Host, "get_num_threads()", "get_num_threads(n: i32)", "signature of halide_get_num"),
-        (Target::Host, "pub fn halide_profiler_reset();", "pub fn halide_new();", "halide_profiler_reset"),
+        (Target::Host, "pub fn halide_profiler_reset();", "pub fn halide_new();", "halide_new"),
         (i686, "#[repr(align(8))]", "", "alignment of halide_profiler_func_stats"),
         (i686, "VkCommandPool = u64", "VkCommandPool = usize", "size of VkCommandPool"),
     ];
