@@ -20,12 +20,14 @@ const NEWER: &str = "halide_error_code_streaming_vscale_invalid";
 
 /// How the names begin that Halide 22 adds or changes. The safe layer reads none of them, but for
 /// the last field of a type, whose place is the same. `HALIDE_RUNTIME_HEADER` gives users the rest.
-const CHANGED_IN_22: [&str; 10] = [
+const CHANGED_IN_22: [&str; 12] = [
     "halide_can_use_target_",
     "halide_current_thread_id",
     "halide_d3d12compute_image_device_interface",
     "halide_error_streaming_vscale_invalid",
-    "halide_profiler_",
+    "halide_llvm_large_code_model",
+    "halide_profiler_func_",
+    "halide_profiler_pipeline_stats",
     "halide_target_",
     "halide_trace_",
     "halide_type_t.lanes",
@@ -94,6 +96,10 @@ impl Sides {
 
     /// Whether the SDK need not agree with a name or an assertion.
     fn is_excused(&self, text: &str) -> bool {
+        // A line that declares one of our own structs holds no claim, and others may need it.
+        if text.starts_with("struct rust_") {
+            return false;
+        }
         match self.sdk.declares("halide_current_thread_id") {
             true => {
                 text.contains("HALIDE_VERSION") || CHANGED_IN_22.iter().any(|it| text.contains(it))
@@ -209,8 +215,8 @@ fn broken_bindings_are_caught_by_the_sdk() {
     let breakages = [
         (Target::Host, "pub stride: i32", "pub stride: u32", "type of halide_dimension_t.stride"),
         (Target::Host, "get_num_threads()", "get_num_threads(n: i32)", "signature of halide_get_num"),
-        (Target::Host, "pub fn halide_profiler_reset();", "pub fn halide_new();", "halide_new"),
-        (i686, "#[repr(align(8))]", "", "alignment of halide_profiler_func_stats"),
+        (Target::Host, "pub fn halide_profiler_reset();", "pub fn halide_new();", "halide_profiler_reset"),
+        (i686, "#[repr(align(8))]", "", "alignment of halide_profiler_instance_state"),
         (i686, "VkCommandPool = u64", "VkCommandPool = usize", "size of VkCommandPool"),
     ];
     for (target, right, wrong, expected) in breakages {
