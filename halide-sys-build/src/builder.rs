@@ -2,16 +2,18 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
 
 use crate::artifacts::Artifacts;
 use crate::cargo::{self, Cargo, absolute};
 use crate::error::{Error, Result, bail};
-use crate::generator::{Generated, Generator, Toolchain};
+use crate::generator::{Generated, Generator, Products, Toolchain};
 use crate::link::{self, Libraries, Object, Runtime};
 use crate::plan::Sources;
+use crate::prebuilt::{self, Import};
 use crate::sdk::Sdk;
 use crate::signature::{self, Found, Input, Member, Pipeline};
-use crate::{codegen, prebuilt, target};
+use crate::{archives, codegen, target};
 
 /// The file in `OUT_DIR` that `halide_sys::include_pipelines!` includes.
 const MODULE_FILE: &str = "halide_pipelines.rs";
@@ -28,6 +30,7 @@ pub struct Build {
     archives: Vec<PathBuf>,
     runtime_features: Vec<String>,
     sdk: Option<Sdk>,
+    prebuilt: Option<PathBuf>,
 }
 
 impl Build {
@@ -64,6 +67,19 @@ impl Build {
         self
     }
 
+    /// Takes the pipelines and the runtime from this folder while it is current, so that users of
+    /// the crate need no Halide, Python or C++ compiler.
+    ///
+    /// `HALIDE_EXPORT=triple,triple cargo build` writes the folder. For that, the build script is
+    /// run once more for each of those targets, up to its call of [`compile`](Self::compile).
+    ///
+    /// If a source or an option has changed since, or Cargo's target is not in the folder, the
+    /// build generates with an SDK, or stops if there is none.
+    pub fn prebuilt(mut self, folder: impl AsRef<Path>) -> Self {
+        self.prebuilt = Some(absolute(folder.as_ref()));
+        self
+    }
+
     /// Runs the generators that are out of date, writes the Rust functions, and tells Cargo what
     /// to link and which files to watch. A build script calls it once.
     pub fn compile(self) -> Result<()> {
@@ -84,7 +100,12 @@ impl Build {
         }
         let cargo = Cargo::from_env()?;
         let artifacts = self.run(&cargo, has_c_callers)?;
+        let is_part_of_export = prebuilt::is_part_of_export(&cargo);
         cargo.finish();
+        if is_part_of_export {
+            // The rest of the script may need a toolchain for the target.
+            std::process::exit(0);
+        }
         HAS_COMPILED.store(true, Ordering::Relaxed);
         Ok(artifacts)
     }
@@ -97,32 +118,34 @@ impl Build {
         let archives = archives.collect::<Result<Vec<_>>>()?;
         let members = members_of(&archives, cargo)?;
         let found = signature::pipelines(&members)?;
-        prebuilt::check_names(&self.generators, &members, &found)?;
+        archives::check_names(&self.generators, &members, &found)?;
         if self.generators.is_empty() {
-            prebuilt::check_useful(&self.archives, &members, &found)?;
+            archives::check_useful(&self.archives, &members, &found)?;
         }
 
-        let sdk = match self.need_for_sdk(&members, &found) {
+        let is_part_of_export = prebuilt::is_part_of_export(cargo);
+        if let (Some(folder), false) = (&self.prebuilt, is_part_of_export) {
+            prebuilt::export_if_asked(cargo, folder)?;
+        }
+        let products = match self.need_for_sdk(&members, &found) {
             None => None,
-            Some(need) => match self.sdk.clone().map_or_else(Sdk::find, Ok) {
-                Ok(sdk) => Some(sdk),
-                Err(_) if cargo.variable("DOCS_RS").is_some_and(|it| !it.is_empty()) => {
-                    return self.document(cargo, &members, &found).map(|()| Vec::new());
-                }
-                Err(cause) => bail!("{need}, but {cause}"),
+            Some(_) if is_part_of_export => Some(self.export_part(cargo, &found)?),
+            Some(need) => match self.import_or_generate(cargo, &found, need)? {
+                Some(products) => Some(products),
+                None => return self.document(cargo, &members, &found).map(|()| Vec::new()),
             },
         };
-        let (generated, inputs) = match &sdk {
-            Some(sdk) => self.generate(cargo, sdk, &found)?,
+        let release = products.as_ref().map(|it| it.release);
+        let (inputs, generated) = match products {
+            Some(products) => (read_objects(&products)?, products.pipelines),
             None => Default::default(),
         };
 
         let members = members_of(archives.iter().chain(&inputs), cargo)?;
         let found = join_variants(signature::pipelines(&members)?, &members, &generated)?;
-        prebuilt::check_useful(&self.archives, &members, &found)?;
+        archives::check_useful(&self.archives, &members, &found)?;
         warn_of_private_callees(cargo, &found, &generated);
         let is_generated = |file: &Path| inputs.iter().any(|ours| ours.path == file);
-        let release = sdk.as_ref().map(Sdk::release);
         let runtime = Runtime::choose(&members, &found, release, &is_generated)?;
         let sources = Sources {
             members: &members,
@@ -133,6 +156,10 @@ impl Build {
         };
         let plan = sources.plan(cargo);
         write_module(cargo, &plan.pipelines)?;
+        if is_part_of_export {
+            // It has passed every check that a user's build will make.
+            return Ok(Vec::new());
+        }
 
         let mut objects = link::edited(cargo, &members, &plan.renames)?;
         objects.extend(link::compile_c_entries(cargo, &plan.c_entries)?);
@@ -178,51 +205,102 @@ impl Build {
             return Some(format!("generating `{}` needs Halide", generator.name()));
         }
         let wants_runtime = members.is_empty() || !self.runtime_features.is_empty();
-        prebuilt::missing_runtime(members, found)
+        archives::missing_runtime(members, found)
             .or_else(|| wants_runtime.then(|| "generating a runtime needs Halide".to_owned()))
     }
 
-    /// Generates the pipelines, and a runtime for them and the `prebuilt` ones. Gives the
-    /// pipelines, and all the object files.
+    fn find_sdk(&self) -> Result<Sdk> {
+        self.sdk.clone().map_or_else(Sdk::find, Ok)
+    }
+
+    /// What the prebuilt folder has, or else what an SDK makes. On docs.rs there may be neither.
+    fn import_or_generate(
+        &self,
+        cargo: &Cargo,
+        archived: &[Found<'_>],
+        mut need: String,
+    ) -> Result<Option<Products<'_>>> {
+        if let Some(folder) = &self.prebuilt {
+            let runtime = self.runtime_target(cargo, &[], archived)?;
+            match prebuilt::import(cargo, folder, &self.generators, &runtime)? {
+                Import::Current(products) => return Ok(Some(products)),
+                Import::Unusable(reason) => {
+                    cargo.tell("warning", &format!("generating, since {reason}"));
+                    need = format!("{reason}.\n\nWithout that folder, {need}");
+                }
+            }
+        }
+        match self.find_sdk() {
+            Ok(sdk) => self
+                .generate(cargo, &sdk, archived, |it| it.symbol(cargo))
+                .map(Some),
+            Err(_) if cargo.variable("DOCS_RS").is_some_and(|it| !it.is_empty()) => Ok(None),
+            Err(cause) => bail!("{need}, but {cause}"),
+        }
+    }
+
+    /// Generates for one target of an export, and stores the result.
+    fn export_part(&self, cargo: &Cargo, archived: &[Found<'_>]) -> Result<Products<'_>> {
+        let started = SystemTime::now();
+        let sdk = (self.find_sdk())
+            .map_err(|cause| Error::new(format!("an export needs Halide, but {cause}")))?;
+        let products = self.generate(cargo, &sdk, archived, prebuilt::stored_symbol)?;
+        let runtime = self.runtime_target(cargo, &[], archived)?;
+        prebuilt::write_part(cargo, &sdk, &products, &runtime, started)?;
+        Ok(products)
+    }
+
+    /// Generates the pipelines, and a runtime for them and the `archived` ones.
     fn generate(
         &self,
         cargo: &Cargo,
         sdk: &Sdk,
-        prebuilt: &[Found<'_>],
-    ) -> Result<(Vec<Generated<'_>>, Vec<Input>)> {
+        archived: &[Found<'_>],
+        symbol: impl Fn(&Generator) -> String,
+    ) -> Result<Products<'_>> {
         let toolchain = Toolchain::new(cargo, sdk);
-        let pipelines = self.generators.iter().map(|it| toolchain.plan(it));
+        let pipelines = self
+            .generators
+            .iter()
+            .map(|it| toolchain.plan(it, symbol(it)));
         let mut pipelines = pipelines.collect::<Result<Vec<_>>>()?;
-        let ours = pipelines
-            .iter()
-            .flat_map(|it| &it.variants)
-            .map(|it| &*it.target);
-        let theirs = prebuilt
-            .iter()
-            .flat_map(|it| &it.variants)
-            .map(|it| &*it.record.target);
-        let target =
-            target::for_runtime(&cargo.platform, ours.chain(theirs), &self.runtime_features)?;
+        let target = self.runtime_target(cargo, &pipelines, archived)?;
         let runtime = toolchain.generate(&mut pipelines, &target)?;
-
-        let mut inputs = Vec::new();
-        for Generated {
-            generator,
-            variants,
-            ..
-        } in &pipelines
-        {
-            for variant in variants {
-                let mut input = Input::read(&variant.object)?;
-                if generator.has_mangled_symbol() && !generator.asks_for_mangling() {
-                    unmangle_callees(&mut input)?;
-                }
-                inputs.push(input);
-            }
-        }
-        inputs.push(Input::read(&runtime)?);
-        Ok((pipelines, inputs))
+        Ok(Products {
+            pipelines,
+            runtime,
+            release: sdk.release(),
+        })
     }
+
+    fn runtime_target(
+        &self,
+        cargo: &Cargo,
+        generated: &[Generated<'_>],
+        archived: &[Found<'_>],
+    ) -> Result<String> {
+        let ours = generated.iter().flat_map(|it| &it.variants);
+        let theirs = archived.iter().flat_map(|it| &it.variants);
+        let targets = (ours.map(|it| &*it.target)).chain(theirs.map(|it| &*it.record.target));
+        target::for_runtime(&cargo.platform, targets, &self.runtime_features)
+    }
+}
+
+/// The object file of each variant, and then the runtime's.
+fn read_objects(products: &Products<'_>) -> Result<Vec<Input>> {
+    let mut inputs = Vec::new();
+    for pipeline in &products.pipelines {
+        let generator = pipeline.generator;
+        for variant in &pipeline.variants {
+            let mut input = Input::read(&variant.object)?;
+            if generator.has_mangled_symbol() && !generator.asks_for_mangling() {
+                unmangle_callees(&mut input)?;
+            }
+            inputs.push(input);
+        }
+    }
+    inputs.push(Input::read(&products.runtime)?);
+    Ok(inputs)
 }
 
 /// The feature that gives a pipeline a C++ name also gives one to each function that it calls.

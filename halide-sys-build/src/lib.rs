@@ -14,9 +14,10 @@
 //!
 //! The crate that is being built depends on `halide-sys` and includes the functions with
 //! `halide_sys::include_pipelines!(unsafe)`. [`Generator`]s need a Halide [`Sdk`]; archives that
-//! bring their runtime do not.
+//! bring their runtime do not, nor do the users of a crate that has a [`Build::prebuilt`] folder.
 #![allow(clippy::needless_doctest_main)] // A build script is a `main`.
 
+mod archives;
 mod artifacts;
 mod builder;
 mod cargo;

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::options::Program;
-use super::step::Step;
+use super::step::{Discover, Step};
 use super::{environment, headers};
 use crate::cargo::{Cargo, absolute, hash, write};
 use crate::error::{Error, Result};
@@ -25,6 +25,8 @@ pub(super) struct Executable {
     pub path: PathBuf,
     /// Those of the user's sources.
     pub objects: Vec<PathBuf>,
+    /// The folders in which the compiler lists the headers of those.
+    pub listings: Vec<(Discover, PathBuf)>,
     pub steps: Vec<Step>,
 }
 
@@ -68,12 +70,13 @@ impl<'a> Compiler<'a> {
 
     /// The executable that holds `program`'s generators. Its sources may include `stubs`.
     pub fn executable(&self, program: &Program, stubs: &[PathBuf]) -> Result<Executable> {
-        let (mut steps, mut objects) = (Vec::new(), Vec::new());
+        let (mut steps, mut objects, mut listings) = (Vec::new(), Vec::new(), Vec::new());
         for source in &program.sources {
             let precompile = self.precompile_for(source, program)?;
             let mut compile = self.compile(source, program, precompile.as_ref());
             compile.waits_for.extend_from_slice(stubs);
             objects.extend(compile.outputs.clone());
+            listings.extend(compile.discover.map(|it| (it, compile.folder.clone())));
             steps.extend(precompile);
             steps.push(compile);
         }
@@ -88,6 +91,7 @@ impl<'a> Compiler<'a> {
         Ok(Executable {
             path,
             objects,
+            listings,
             steps,
         })
     }

@@ -1,15 +1,25 @@
 //! What a generator makes, and where.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::coverage;
 use super::cpp::Executable;
-use super::options::{Generator, Language};
-use crate::cargo::{entries, replace_files};
+use super::options::{Generator, Language, Program};
+use super::step::Discover;
+use crate::cargo::{Cargo, absolute, entries, hash, replace_files};
 use crate::error::{Error, Result};
+use crate::release::Release;
 
 pub(super) const STUB: &str = "cpp_stub";
+
+/// All that a build gets from one Halide.
+pub(crate) struct Products<'a> {
+    pub pipelines: Vec<Generated<'a>>,
+    /// Its object file.
+    pub runtime: PathBuf,
+    pub release: Release,
+}
 
 /// One generator's pipeline.
 pub(crate) struct Generated<'a> {
@@ -22,6 +32,8 @@ pub(crate) struct Generated<'a> {
     pub variants: Vec<Variant>,
     /// Whether it is known to have no `undef`.
     pub has_no_undef: bool,
+    /// The folders in which its steps listed the user's headers or modules.
+    pub(super) listings: Vec<(Discover, PathBuf)>,
 }
 
 /// The code for one target. Each has a process to itself: in one process Halide renames the Funcs
@@ -32,7 +44,61 @@ pub(crate) struct Variant {
     pub(super) folder: PathBuf,
 }
 
-impl Generated<'_> {
+impl Variant {
+    pub fn create_folder(&self) -> Result<()> {
+        fs::create_dir_all(&self.folder).map_err(Error::io("create", &self.folder))
+    }
+}
+
+impl<'a> Generated<'a> {
+    /// Says where the files will be, with a folder in `parent` for each of `targets`.
+    pub fn new(
+        cargo: &Cargo,
+        generator: &'a Generator,
+        symbol: String,
+        targets: impl IntoIterator<Item = String>,
+        parent: &str,
+    ) -> Self {
+        let (name, stem) = (generator.name(), generator.file_stem());
+        let variant = |target: String| {
+            let folder = cargo.path(format!("{parent}/{:x}", hash((name, &target))));
+            Variant {
+                object: folder.join(format!("{stem}.{}", cargo.platform.object_extension())),
+                target,
+                folder,
+            }
+        };
+        Self {
+            generator,
+            symbol,
+            dir: cargo.path(format!("pipelines/{stem}")),
+            variants: targets.into_iter().map(variant).collect(),
+            has_no_undef: false,
+            listings: Vec::new(),
+        }
+    }
+
+    /// The C header, which is the last variant's.
+    pub fn header(&self) -> PathBuf {
+        let last = &self.variants[self.variants.len() - 1];
+        last.object.with_extension("h")
+    }
+
+    /// The files that went into it, apart from the system's headers and Python's installed modules.
+    pub fn files_read(&self) -> Result<Vec<PathBuf>> {
+        let generator = self.generator;
+        let Program {
+            sources, link_args, ..
+        } = &generator.program;
+        let mut files = [&sources[..], &generator.dependencies, &generator.plugins].concat();
+        let libraries = link_args.iter().map(Path::new);
+        files.extend(libraries.filter(|it| it.is_file()).map(Path::to_owned));
+        for (discover, folder) in &self.listings {
+            files.extend(discover(folder)?);
+        }
+        Ok(files.iter().map(|file| absolute(file)).collect())
+    }
+
     pub(super) fn stub(&self) -> Option<PathBuf> {
         let Self { generator, dir, .. } = self;
         let has_stub =

@@ -8,6 +8,7 @@ import importlib
 import itertools
 import os
 import runpy
+import site
 import sys
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
@@ -56,6 +57,24 @@ def links_halide(file: str) -> bool:
     return file.endswith(tuple(EXTENSION_SUFFIXES)) and b"Halide" in Path(file).read_bytes()
 
 
+def own_modules(files: set[str], halide: ModuleType) -> set[str]:
+    """Those that are neither Python's, nor Halide's, nor installed by pip."""
+    folders = [
+        os.path.dirname(os.__file__),
+        os.path.join(sys.base_exec_prefix, "DLLs"),
+        *halide.__path__,
+        # On Windows this list has the whole environment too, which may be the user's folder.
+        *(folder for folder in site.getsitepackages() if folder.endswith("-packages")),
+        site.getusersitepackages(),
+    ]
+    installed = tuple(os.path.join(os.path.abspath(folder), "") for folder in folders)
+    return {file for file in files if not file.startswith(installed)}
+
+
+def report(path: Path, files: set[str]) -> None:
+    path.write_text("".join(f"{file}\n" for file in files), encoding="utf-8")
+
+
 def main() -> None:
     arguments = iter(sys.argv[1:])
     reports, *packages = itertools.takewhile(lambda it: it != "--", arguments)
@@ -74,8 +93,8 @@ def main() -> None:
         runpy.run_path(sys.argv[0], run_name="__main__")
     finally:
         modules = module_files()
-        listing = "".join(f"{path}\n" for path in modules - preloaded)
-        Path(reports, ".modules").write_text(listing, encoding="utf-8")
+        report(Path(reports, ".modules"), modules - preloaded)
+        report(Path(reports, ".own-modules"), own_modules(modules - with_halide, halide))
         if not called and not any(map(links_halide, modules - with_halide)):
             Path(reports, ".no-undef").touch()
 

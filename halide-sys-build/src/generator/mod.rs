@@ -11,8 +11,8 @@ mod runner;
 mod step;
 mod toolchain;
 
-pub(crate) use generated::Generated;
+pub(crate) use generated::{Generated, Products};
 pub use options::Generator;
-pub(crate) use runner::Runner;
+pub(crate) use runner::{Runner, share_jobs};
 pub(crate) use step::Step;
 pub(crate) use toolchain::Toolchain;

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use crate::cargo::absolute;
+use crate::cargo::{Cargo, absolute, short_hash};
 use crate::error::{Result, bail};
 
 pub(super) const MANGLING: &str = "c_plus_plus_name_mangling";
@@ -192,6 +192,69 @@ impl Generator {
 
     pub(crate) fn name(&self) -> &str {
         &self.function_name
+    }
+
+    /// The name of its C function. The hash keeps `a::b` apart from `a_b`, and one crate's `blur`
+    /// from another's.
+    pub(crate) fn symbol(&self, cargo: &Cargo) -> String {
+        self.symbol_with_suffix(&short_hash((self.name(), &cargo.tag)))
+    }
+
+    pub(crate) fn symbol_with_suffix(&self, suffix: &str) -> String {
+        match self.exported {
+            true => self.function_name.clone(),
+            false => format!("{}_{suffix}", self.function_name.replace("::", "_")),
+        }
+    }
+
+    /// The options that name files, each under the name of its method.
+    pub(crate) fn path_options(&self) -> Vec<(&'static str, &Path)> {
+        let mut options = Vec::new();
+        for (name, paths) in [
+            ("source", &self.program.sources),
+            ("include", &self.program.includes),
+            ("depends_on", &self.dependencies),
+            ("plugin", &self.plugins),
+        ] {
+            options.extend(paths.iter().map(|path| (name, path.as_path())));
+        }
+        options
+    }
+
+    /// The other options that Halide or the compiler sees.
+    ///
+    /// Prebuilt folders store a hash of both lists. So names and order stay as they are, and a new
+    /// option must add nothing unless it is used.
+    pub(crate) fn text_options(&self) -> Vec<(&'static str, String)> {
+        let language = match self.language {
+            Language::Cpp => "cpp",
+            Language::Python => "python",
+        };
+        let text = |words: &[OsString]| {
+            Vec::from_iter(words.iter().map(|it| it.to_string_lossy().into_owned()))
+        };
+        let switch = |is_on: bool| Vec::from_iter(is_on.then(String::new));
+        let params = self
+            .params
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"));
+        let mut options = Vec::new();
+        for (name, values) in [
+            (language, vec![self.registered_name.clone()]),
+            ("param", params.collect()),
+            ("feature", self.features.clone()),
+            ("target", self.targets.clone()),
+            ("autoscheduler", Vec::from_iter(self.autoscheduler.clone())),
+            ("emit", self.emits.clone()),
+            ("exported", switch(self.exported)),
+            ("gradient_descent", switch(self.gradient)),
+            ("define", self.program.defines.clone()),
+            ("flag", text(&self.program.flags)),
+            ("link_arg", text(&self.program.link_args)),
+        ] {
+            options.extend(values.into_iter().map(|value| (name, value)));
+        }
+        options
     }
 
     /// How the names of its files begin.

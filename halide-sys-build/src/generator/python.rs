@@ -4,8 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::environment;
+use super::generated::Variant;
 use super::options::Program;
-use super::step::Step;
+use super::step::{Discover, Step};
 use crate::cargo::{Cargo, write};
 use crate::error::{Error, Result, bail};
 use crate::sdk::{Sdk, how_to_get_one, python};
@@ -40,13 +41,18 @@ pub(super) fn step(
     let purpose = format!("{purpose} with its script's call to halide.main()");
     let mut step = Step::new(purpose, command, folder);
     step.inputs = vec![launcher, script.clone()];
-    step.discover = Some(imported_modules);
+    step.discover = Some(|folder| listed_in(&folder.join(".modules")));
     environment::track(cargo, &mut step, environment::PYTHON);
     Ok(step)
 }
 
-fn imported_modules(folder: &Path) -> Result<Vec<PathBuf>> {
-    let path = folder.join(".modules");
-    let list = fs::read_to_string(&path).map_err(Error::io("read", &path))?;
+/// Where the runs for `variants` list the modules that are the user's own.
+pub(super) fn listings(variants: &[Variant]) -> Vec<(Discover, PathBuf)> {
+    let own_modules: Discover = |folder| listed_in(&folder.join(".own-modules"));
+    Vec::from_iter(variants.iter().map(|it| (own_modules, it.folder.clone())))
+}
+
+fn listed_in(path: &Path) -> Result<Vec<PathBuf>> {
+    let list = fs::read_to_string(path).map_err(Error::io("read", path))?;
     Ok(list.lines().map(PathBuf::from).collect())
 }

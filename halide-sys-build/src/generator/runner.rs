@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::process::Command;
+use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 use std::{env, thread};
@@ -117,6 +119,22 @@ impl Drop for Runner<'_> {
     }
 }
 
+fn jobserver() -> Option<&'static Client> {
+    static CLIENT: OnceLock<Option<Client>> = OnceLock::new();
+    // SAFETY: Cargo leaves the descriptors that it names open for the whole build script,
+    // and the client works on duplicates of them.
+    CLIENT
+        .get_or_init(|| unsafe { Client::from_env() })
+        .as_ref()
+}
+
+/// Lets `command` run processes within Cargo's job limit.
+pub(crate) fn share_jobs(command: &mut Command) {
+    if let Some(client) = jobserver() {
+        client.configure(command);
+    }
+}
+
 /// The right to run processes, shared with the rest of the build through Cargo's jobserver.
 struct Jobs {
     /// How many may run without a token: Cargo gives each build script one.
@@ -130,11 +148,9 @@ struct Jobs {
 impl Jobs {
     fn from_env() -> Self {
         let (sender, granted) = mpsc::channel();
-        // SAFETY: Cargo leaves the descriptors that it names open for the whole build script,
-        // and the client works on duplicates of them.
-        let jobserver = unsafe { Client::from_env() }.and_then(|client| {
+        let jobserver = jobserver().and_then(|client| {
             let forward = move |token: std::io::Result<_>| _ = token.map(|it| sender.send(it));
-            client.into_helper_thread(forward).ok()
+            client.clone().into_helper_thread(forward).ok()
         });
         let limit = env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok());
         Self {

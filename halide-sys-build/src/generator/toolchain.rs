@@ -9,7 +9,7 @@ use super::options::{Generator, Language, MANGLING, Program};
 use super::runner::Runner;
 use super::step::Step;
 use super::{environment, python};
-use crate::cargo::{Cargo, hash, short_hash};
+use crate::cargo::Cargo;
 use crate::error::{Error, Result, bail};
 use crate::sdk::Sdk;
 use crate::target;
@@ -43,38 +43,17 @@ impl<'a> Toolchain<'a> {
     }
 
     /// Says what `generator` will make, and runs nothing.
-    pub fn plan<'g>(&self, generator: &'g Generator) -> Result<Generated<'g>> {
-        let Cargo { platform, tag, .. } = self.cargo;
-        let (name, stem) = (generator.name(), generator.file_stem());
+    pub fn plan<'g>(&self, generator: &'g Generator, symbol: String) -> Result<Generated<'g>> {
+        let (cargo, name, release) = (self.cargo, generator.name(), self.sdk.release());
         let mut features = generator.features.clone();
         if generator.has_mangled_symbol() {
             features.push(MANGLING.to_owned());
         }
-        let symbol = match generator.exported {
-            true => name.to_owned(),
-            // The hash keeps `a::b` apart from `a_b`, and one crate's `blur` from another's.
-            false => format!("{}_{}", name.replace("::", "_"), short_hash((name, tag))),
-        };
-        let release = self.sdk.release();
-        let targets = target::for_pipeline(platform, release, &generator.targets, &features)
+        let targets = target::for_pipeline(&cargo.platform, release, &generator.targets, &features)
             .map_err(|cause| Error::new(format!("pipeline `{name}`: {cause}")))?;
-        let variant = |target: String| {
-            let folder = self
-                .cargo
-                .path(format!("variants/{:x}", hash((name, &target))));
-            Variant {
-                object: folder.join(format!("{stem}.{}", platform.object_extension())),
-                target,
-                folder,
-            }
-        };
-        Ok(Generated {
-            generator,
-            symbol,
-            dir: self.cargo.path(format!("pipelines/{stem}")),
-            variants: targets.into_iter().map(variant).collect(),
-            has_no_undef: false,
-        })
+        Ok(Generated::new(
+            cargo, generator, symbol, targets, "variants",
+        ))
     }
 
     /// Generates what is out of date of `pipelines`, and of a runtime, whose object file it gives.
@@ -101,6 +80,10 @@ impl<'a> Toolchain<'a> {
 
         for (pipeline, executable) in pipelines.iter_mut().zip(&executables) {
             pipeline.has_no_undef = pipeline.is_free_of_undef(executable.as_ref());
+            pipeline.listings = match executable {
+                Some(executable) => executable.listings.clone(),
+                None => python::listings(&pipeline.variants),
+            };
         }
         Ok(runtime)
     }

@@ -13,6 +13,7 @@ fn main() -> Result<(), Error> {
         match method.as_str() {
             "for_rust" => has_c_callers = false,
             "archive" => build = build.archive(next()),
+            "prebuilt" => build = build.prebuilt(next()),
             "runtime_feature" => build = build.runtime_feature(&next()),
             "cpp" => generators.push(Generator::cpp(&next(), next())),
             "python" => generators.push(Generator::python(&next(), next())),

@@ -10,6 +10,7 @@ mod generators;
 mod installing;
 mod next_release;
 mod programs;
+mod shipping;
 mod support;
 mod systems;
 mod tools;

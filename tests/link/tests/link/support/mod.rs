@@ -1,6 +1,7 @@
 //! Scratch folders and commands.
 
 mod halide;
+mod outside;
 mod script;
 mod workspace;
 
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use halide::Halide;
+pub use outside::Outside;
 pub use script::Script;
 pub use workspace::Workspace;
 

@@ -90,6 +90,7 @@ impl Script {
             .env("NUM_JOBS", "2");
         command
             .env("CARGO_PKG_NAME", &self.package)
+            .env("CARGO_MANIFEST_DIR", &self.folder)
             .env_remove("CARGO_MAKEFLAGS");
         let cfg = Command::new("rustc")
             .args(["--print=cfg", "--target", &self.target])
