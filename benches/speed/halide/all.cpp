@@ -82,7 +82,8 @@ struct Image : Generator<Image> {
             ENTRY(blur_strips), ENTRY(unbalanced), ENTRY(histogram), ENTRY(matrix_product),
             ENTRY(nested), ENTRY(async_stage), ENTRY(small_allocations), ENTRY(detail_boost),
             ENTRY(guided_filter), ENTRY(recursive_blur), ENTRY(sepia), ENTRY(opening),
-            ENTRY(corners), ENTRY(gaussian), ENTRY(median_strips), ENTRY(bloom), ENTRY(on_gpu)};
+            ENTRY(corners), ENTRY(gaussian), ENTRY(median_strips), ENTRY(bloom), ENTRY(on_gpu),
+            ENTRY(async_chain), ENTRY(skewed)};
         Func edged = BoundaryConditions::repeat_edge(input);
         output = all.at(pipeline)({edged, input, input.width(), input.height(), get_target()});
     }

@@ -52,6 +52,32 @@ Func async_stage(const Source &s) {
     return out;
 }
 
+// Three producers, each at most two rows ahead of the next.
+Func async_chain(const Source &s) {
+    std::vector<Func> stages{define(s.bare(x, y, c) + 1)};
+    while (stages.size() < 3) {
+        stages.push_back(define(stages.back()(x, y, c) + 1));
+    }
+    Func out = define(stages.back()(x, y, c));
+    out.vectorize(x, s.lanes(out));
+    for (Func stage : stages) {
+        stage.store_at(out, c).compute_at(out, y).fold_storage(y, 2).vectorize(x, s.lanes(out)).async();
+    }
+    return out;
+}
+
+// The first eighth of the rows holds nearly all the work.
+Func skewed(const Source &s) {
+    RDom round(0, 64);
+    round.where(y < s.height / 8);
+    Func state = define(u32(s.bare(x, y, c)));
+    state(x, y, c) = (state(x, y, c) ^ state(x, y, c) >> 7) * 40503 + u32(round);
+    Func out = define(u8(state(x, y, c) >> 3));
+    out.split(x, x, xi, s.lanes(out)).vectorize(xi).parallel(y);
+    state.compute_at(out, x).vectorize(x).update().reorder(x, round).vectorize(x);
+    return out;
+}
+
 // So little work that the transfers, and the call itself, take most of the time.
 Func on_gpu(const Source &s) {
     Func out = define(s.bare(x, y, c) + 7);

@@ -46,6 +46,8 @@ pub const CASES: &[Case] = &[
     case("matrix_product", Group::Shapes, 1),
     case("nested", Group::Shapes, 3),
     case("async_stage", Group::Shapes, 1),
+    case("async_chain", Group::Shapes, 1),
+    case("skewed", Group::Shapes, 1),
     case("small_allocations", Group::Shapes, 1),
     case("detail_boost", Group::Expert, 3),
     case("guided_filter", Group::Expert, 1),
