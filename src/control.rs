@@ -14,23 +14,24 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::hooks::messages::{PRINT_HANDLER, PrintHandler};
-use crate::hooks::schedule::{self, threads};
-use crate::hooks::{self, cache, profiler};
-use crate::{Error, Status, retained};
+use crate::error::Error;
+use crate::hooks::workarounds::{cache_pruning, profiler_reset};
+use crate::hooks::{self, messages, settings, thread_count};
+use crate::memory;
+use crate::runtime::Status;
 
 /// Sets how many threads run parallel loops, the caller's included: at most 256, and 0 for the
 /// default.
 ///
 /// The default is `HL_NUM_THREADS`, or else the cores that the process's affinity mask and cgroup
-/// allow. With the `rayon` feature, the size of the caller's pool counts instead.
+/// allow. For loops that run on a rayon pool, the size of that pool counts instead.
 pub fn set_thread_count(count: usize) {
-    threads::set(count);
+    thread_count::set(count);
 }
 
 /// The number of threads that run parallel loops.
 pub fn thread_count() -> usize {
-    threads::get()
+    thread_count::get()
 }
 
 /// Runs `calls` with the parallel loops of its pipelines on at most `limit` threads at a time.
@@ -38,15 +39,24 @@ pub fn thread_count() -> usize {
 ///
 /// `async` stages still get the threads without which they cannot finish.
 pub fn with_thread_limit<R>(limit: usize, calls: impl FnOnce() -> R) -> R {
-    schedule::with_thread_limit(limit, calls)
+    hooks::with_thread_limit(limit, calls)
+}
+
+/// Sends the parallel loops of callers that are on no rayon pool to rayon's global pool, or back to
+/// Halide's. It is for the program to call, not for a library.
+///
+/// A caller that is on a rayon pool always uses that pool.
+#[cfg(feature = "rayon")]
+pub fn set_global_rayon_pool(on: bool) {
+    settings::USE_GLOBAL_RAYON_POOL.store(on, Relaxed);
 }
 
 /// Switches this crate's loop scheduling and memory reuse off, or on again. Off, pipelines run as
 /// they do for a C caller, and errors are still captured.
 pub fn set_tuning(on: bool) {
-    hooks::TUNED.store(on, Relaxed);
+    settings::TUNED.store(on, Relaxed);
     if !on {
-        retained::trim();
+        memory::trim();
     }
 }
 
@@ -59,57 +69,56 @@ pub fn set_tuning(on: bool) {
 /// # Errors
 /// If a pipeline has already been called.
 pub fn keep_parallel_runtime() -> Result<(), Error> {
-    hooks::KEEP_PARALLEL_RUNTIME.store(true, Relaxed);
-    match hooks::installed() {
-        None => Ok(()),
-        Some(_) => Err(Error::new(
-            Status::GenericError,
-            "the parallel runtime has already been replaced; \
-             call `keep_parallel_runtime` before the first pipeline",
-        )),
+    settings::KEEP_PARALLEL_RUNTIME.store(true, Relaxed);
+    if hooks::is_installed() {
+        let message = "the parallel runtime has already been replaced; \
+            call `keep_parallel_runtime` before the first pipeline";
+        return Err(Error::new(Status::GenericError, message));
     }
+    Ok(())
 }
 
-/// Sets how many bytes of pipelines' freed intermediates are kept for later calls. The default is
-/// 512 MiB, and 0 keeps none.
+/// Sets how many bytes of pipelines' freed intermediates are kept for later calls. With 0, none are.
+///
+/// The default is 512 MiB, or an eighth of the process's cgroup or `RLIMIT_AS` cap if that is less.
+/// Whatever the limit, a block that no call has used for about five seconds is freed.
 pub fn set_retained_memory_limit(bytes: usize) {
-    retained::set_limit(bytes);
+    memory::set_limit(bytes);
 }
 
 /// The bytes kept for later calls right now.
 pub fn retained_memory() -> usize {
-    retained::idle_bytes()
+    memory::idle_bytes()
 }
 
 /// Frees all memory kept for later calls.
 pub fn trim_retained_memory() {
-    retained::trim();
+    memory::trim();
 }
 
 /// Sets the size of the cache that `memoize()` uses. The default is 1 MiB.
 ///
-/// The cache is pruned between memoizing calls, not during them. So it can pass this size by as
-/// much again, plus what the running calls add.
+/// The cache is pruned as each memoizing call returns. So it can pass this size by what the running
+/// calls use and add.
 pub fn set_cache_size(bytes: usize) {
-    cache::set_size(bytes);
+    cache_pruning::set_size(bytes);
 }
 
-/// Empties the cache that `memoize()` uses: now, or when the memoizing calls that are running
-/// have returned.
+/// Empties the cache that `memoize()` uses. What running calls use or add goes as they return.
 pub fn clear_cache() {
-    cache::clear();
+    cache_pruning::clear();
 }
 
 /// The profiler's report on the pipelines that were built with the `profile` feature. It is empty
 /// if none has run.
 pub fn profiler_report() -> String {
-    profiler::report()
+    profiler_reset::report()
 }
 
-/// Forgets what the profiler has measured: now, or when the profiled calls that are running have
-/// returned. The runtime prints whatever remains at exit.
+/// Forgets what the profiler has measured: now, or as soon as no profiled call is running.
+/// The runtime prints whatever remains at exit.
 pub fn reset_profiler() {
-    profiler::reset();
+    profiler_reset::reset();
 }
 
 /// Sends each `print()` of a pipeline to `handler`, without its final newline.
@@ -117,15 +126,10 @@ pub fn reset_profiler() {
 /// The handler runs on whichever thread prints, possibly under one of the runtime's locks, so it
 /// should not call pipelines or this module. If it panics, that line is lost and the call goes on.
 pub fn set_print_handler(handler: impl Fn(&str) + Send + Sync + 'static) {
-    replace_print_handler(Some(Arc::new(handler)));
+    messages::set_print_handler(Some(Arc::new(handler)));
 }
 
 /// Sends `print()` back to where it went before [`set_print_handler`].
 pub fn clear_print_handler() {
-    replace_print_handler(None);
-}
-
-fn replace_print_handler(handler: Option<PrintHandler>) {
-    // Dropped after the lock is released, since that runs the user's code.
-    let _old = std::mem::replace(&mut *hooks::lock(&PRINT_HANDLER), handler);
+    messages::set_print_handler(None);
 }

@@ -52,9 +52,10 @@ mod element;
 mod error;
 mod hooks;
 mod interop;
+mod memory;
 mod pipeline;
-mod retained;
 pub mod runtime;
+mod schedule;
 mod status;
 
 pub use buffer::{

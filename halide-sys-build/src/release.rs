@@ -17,9 +17,9 @@ pub(crate) struct Release {
     pub vulkan_works: bool,
     /// What pipelines expect after the code and the bits of a `halide_type_t`.
     pub lanes: u16,
-    /// Whether somebody has compared the GPU back ends' private tables, which halide-sys
-    /// patches, with its idea of them. Check `src/device` before you add a row.
-    pub gpu_state_is_checked: bool,
+    /// Whether somebody has compared the private state that halide-sys patches with its idea of
+    /// it. Check `src/device` and `src/hooks/workarounds/cache_pruning.rs` before you add a row.
+    pub private_state_is_checked: bool,
 }
 
 const V10: Release = Release {
@@ -30,7 +30,7 @@ const V10: Release = Release {
     checks_empty_inputs: false,
     vulkan_works: false,
     lanes: 1,
-    gpu_state_is_checked: true,
+    private_state_is_checked: true,
 };
 const V11: Release = V10.followed_by(11, "halide_memoization_cache_evict");
 const V14: Release = V11.followed_by(14, "halide_error_storage_bound_too_small");
@@ -73,7 +73,7 @@ impl Release {
         let row = RELEASES.into_iter().find(|row| row.major <= major);
         Self {
             major,
-            gpu_state_is_checked: major <= NEWEST,
+            private_state_is_checked: major <= NEWEST,
             ..row.unwrap_or(V10)
         }
     }
@@ -85,7 +85,7 @@ impl Release {
         let (major, _) = newest_clue.unwrap_or(V10.recognised_as);
         Self {
             // Every later release has the newest row's function too.
-            gpu_state_is_checked: major < NEWEST,
+            private_state_is_checked: major < NEWEST,
             ..Self::numbered(major)
         }
     }
@@ -105,9 +105,9 @@ mod tests {
 
     #[test]
     fn private_state_is_trusted_only_where_the_release_is_certain() {
-        assert!(Release::numbered(NEWEST).gpu_state_is_checked);
-        assert!(!Release::numbered(NEWEST + 1).gpu_state_is_checked);
-        assert!(!Release::of_runtime(|_| true).gpu_state_is_checked);
+        assert!(Release::numbered(NEWEST).private_state_is_checked);
+        assert!(!Release::numbered(NEWEST + 1).private_state_is_checked);
+        assert!(!Release::of_runtime(|_| true).private_state_is_checked);
         let v21 = Release::of_runtime(|function| function != "halide_current_thread_id");
         assert_eq!(v21, V21);
     }

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 
 use crate::element::Element;
 use crate::error::Error;
-use crate::retained::{ALIGNMENT, or_trim};
+use crate::memory::{ALIGNMENT, or_trim};
 use crate::runtime::Status;
 
 /// Elements owned as by `Vec<T>`.

@@ -4,9 +4,10 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::{fmt, ptr};
 
+use super::exit::{enter, try_enter};
 use super::handle::Device;
 use super::memory::{Memory, mend_bools};
-use super::state::{Lease, enter, try_enter};
+use super::state::Lease;
 use super::table::Api;
 use crate::buffer::{
     Buffer, Dim, Footprint, Storage, StorageMut, Strided, check_disjoint, compact, footprint,

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::back_ends::{self, BackEnd};
-use super::state::{self, Lease, enter};
+use super::exit::enter;
+use super::state::{self, Lease};
 use crate::error::Error;
 use crate::runtime::halide_device_interface_t;
 

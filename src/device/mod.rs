@@ -9,12 +9,14 @@
 //! | `back_ends` | The runtime's functions for each back end |
 //! | `guards` | Puts the workarounds into the table |
 //! | `memory` | Allocating, copying and freeing |
-//! | `state` | Opening, releasing and process exit |
+//! | `exit` | Makes process exit wait for the drivers' users |
+//! | `state` | Opening and releasing |
 //! | `handle`, `buffer` | The public [`Device`] and [`DeviceBuffer`] |
 //! | `session` | What a pipeline's call holds |
 
 mod back_ends;
 mod buffer;
+mod exit;
 mod guards;
 mod handle;
 pub(crate) mod memory;
@@ -24,7 +26,7 @@ mod table;
 mod workarounds;
 
 pub use buffer::DeviceBuffer;
+pub(crate) use exit::enter;
 pub use handle::Device;
 pub(crate) use session::Session;
-pub(crate) use state::enter;
 pub(crate) use workarounds::gaps::FlatCopies;

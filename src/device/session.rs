@@ -1,7 +1,8 @@
 //! What a pipeline's call holds while it may use devices.
 
+use super::exit::{Entered, enter};
 use super::handle::Device;
-use super::state::{Entered, Lease, enter};
+use super::state::Lease;
 use crate::error::Error;
 
 /// Keeps a call's devices open, and the process from tearing their drivers down.

@@ -1,20 +1,20 @@
 //! Opens each back end once, knows who is using it, and releases it.
 //!
-//! Whatever here may call a driver needs its caller to hold what [`enter`] returns.
+//! Whatever here may call a driver needs its caller to hold what [`exit::enter`] returns.
 
 use std::ptr;
 use std::sync::Mutex;
 
 use super::back_ends::BackEnd;
-use super::guards;
 use super::memory::Memory;
 use super::table::Api;
 use super::workarounds::{
     d3d12_sync, embedded_buffers, vulkan_alignment, vulkan_blocks, vulkan_loader, vulkan_no_driver,
 };
+use super::{exit, guards};
 use crate::element::ElementType;
 use crate::error::Error;
-use crate::hooks::{Failure, gate, lock};
+use crate::hooks::{Failure, lock};
 use crate::runtime::Status;
 
 /// One lock for all back ends: the runtime loads libraries and sets hooks with none of its own.
@@ -64,19 +64,6 @@ impl OpenDevice {
     }
 }
 
-/// Keeps the process from tearing the drivers down.
-pub(crate) type Entered = gate::Pass;
-
-pub(crate) fn enter() -> Result<Entered, Error> {
-    let entered = gate::DEVICES.enter();
-    entered.map_err(|failure| failure.about("cannot use a GPU"))
-}
-
-/// `None` while the process exits.
-pub(super) fn try_enter() -> Option<Entered> {
-    gate::DEVICES.try_enter()
-}
-
 /// Keeps a device from being released.
 pub(super) struct Lease(OpenDevice);
 
@@ -101,7 +88,8 @@ impl Lease {
         // Exit handlers run newest first, and drivers keep adding theirs as they warm up. So ours
         // is added again and again, ever more rarely.
         if state.leases_ever.is_power_of_two() {
-            gate::atexit(finish_before_exit);
+            // SAFETY: the handler is a plain function, and runs before its library is unloaded.
+            unsafe { libc::atexit(finish_before_exit) };
         }
         Ok(Self(device))
     }
@@ -214,12 +202,7 @@ pub(super) fn release(back_end: &BackEnd) -> Result<(), Error> {
 
 /// A driver's own exit handlers destroy what running calls and queued kernels need.
 extern "C" fn finish_before_exit() {
-    let is_first_handler = gate::close_all();
-    // A call that `exit` gave up waiting for may hold the runtime's locks.
-    if !is_first_handler || !gate::DEVICES.is_empty() {
-        return;
-    }
-    let Ok(_entered) = enter() else {
+    let Some(_entered) = exit::enter_last() else {
         return;
     };
     for state in lock(&STATES).iter() {

@@ -1,117 +1,151 @@
-//! Which call a thread is working for.
+//! What this thread is doing right now, and for which call.
 //!
-//! A thread that waits in Halide's pool runs other callers' tasks. So a thread has no call while
-//! it is in the pool, and each task brings its own.
+//! A thread that waits in a pool runs other callers' tasks. So it has no call while it waits, and
+//! each task brings a context of its own.
 
 use std::any::Any;
 use std::cell::Cell;
-use std::ops::Deref;
 use std::ptr;
-use std::sync::atomic::AtomicIsize;
 use std::sync::{Arc, Mutex};
 
-use super::{hooks, lock};
+use super::call::{Call, Limits};
+use super::installed::installed;
+use super::sync::lock;
+use super::workarounds::async_failure::Stage;
+use crate::schedule::ThreadBudget;
 
 thread_local! {
     // No destructor, so hooks can read it while the thread or the process ends.
-    static CURRENT: Cell<*const Scope<'static>> = const { Cell::new(ptr::null()) };
+    static CURRENT: Cell<*const Context<'static>> = const { Cell::new(&OUTSIDE) };
 }
 
-/// The state of one call, on its caller's stack.
-#[derive(Default)]
-pub(crate) struct Call {
-    /// What the runtime said, on whichever thread.
-    pub messages: Mutex<Vec<String>>,
-    /// Grows with the buffers, which tells a thumbnail's loops from a poster's.
-    pub size: u64,
-    /// For a memoizing call: at least the bytes that it has left in the cache.
-    pub unfreed: Option<AtomicIsize>,
-    /// Whether `print` goes to `messages` too.
-    pub captures_print: bool,
+static OUTSIDE: Context = Context::outside();
+
+/// One task of a call, or a stretch outside any. It lives on its thread's stack.
+pub(super) struct Context<'a> {
+    pub call: Option<&'a Call<'a>>,
+    /// The limits of a call that starts here.
+    pub limits: Option<&'a Limits>,
+    /// Whether an enclosing loop or stage is in Halide's pool.
+    pub is_in_halide_pool: bool,
+    /// The innermost `async` stage that this task is part of.
+    pub stage: Option<&'a Stage<'a>>,
+    pub waiting: Waiting<'a>,
+    /// The task of the same call that started this one, and waits for it.
+    parent: Option<&'a Context<'a>>,
+    task_local: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
 }
 
-/// One task of a call: the caller's own, or a thread's part of a parallel loop or `async` stage.
-///
-/// Whoever starts tasks must pass them its scope, and not only its call, so that they inherit its
-/// [`task_local`].
-pub(crate) struct Scope<'a> {
-    call: &'a Call,
-    /// The task that started this one, and waits for it.
-    parent: Option<&'a Scope<'a>>,
-    local: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
+/// Whose loop or stages this thread is waiting for in a pool.
+#[derive(Clone, Copy)]
+pub(super) enum Waiting<'a> {
+    No,
+    ForCall(&'a Call<'a>),
+    ForCCaller,
 }
 
-impl Deref for Scope<'_> {
-    type Target = Call;
-
-    #[inline]
-    fn deref(&self) -> &Call {
-        self.call
-    }
-}
-
-impl Call {
-    /// Runs `work` on this thread as part of this call.
+impl<'a> Context<'a> {
     #[inline(always)]
-    pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
-        let scope = Scope {
-            call: self,
+    const fn outside() -> Self {
+        Self {
+            call: None,
+            limits: None,
+            is_in_halide_pool: false,
+            stage: None,
+            waiting: Waiting::No,
             parent: None,
-            local: Mutex::new(None),
-        };
-        run_in(Some(&scope), work)
-    }
-
-    #[inline]
-    pub fn into_messages(self) -> Vec<String> {
-        (self.messages.into_inner()).unwrap_or_else(std::sync::PoisonError::into_inner)
-    }
-}
-
-/// Runs `work` as a task that `parent` started, or as part of no call.
-#[inline(always)]
-pub(super) fn run_for<R>(parent: Option<&Scope>, work: impl FnOnce() -> R) -> R {
-    let scope = parent.map(|parent| Scope {
-        call: parent.call,
-        parent: Some(parent),
-        local: Mutex::new(None),
-    });
-    run_in(scope.as_ref(), work)
-}
-
-#[inline(always)]
-fn run_in<R>(scope: Option<&Scope>, work: impl FnOnce() -> R) -> R {
-    struct Restore(*const Scope<'static>);
-    impl Drop for Restore {
-        #[inline]
-        fn drop(&mut self) {
-            CURRENT.set(self.0);
+            task_local: Mutex::new(None),
         }
     }
-    let _restore = Restore(CURRENT.replace(scope.map_or(ptr::null(), ptr::from_ref).cast()));
-    work()
+
+    /// Hands `work` this thread's context.
+    #[inline(always)]
+    pub fn with_current<R>(work: impl FnOnce(&Context) -> R) -> R {
+        // SAFETY: it is the static, or what `enter` stored. That outlives `enter`, which restores
+        // the one before on every way out. `work` runs below it and cannot keep the reference.
+        work(unsafe { &*CURRENT.get() })
+    }
+
+    /// Runs `work` with this as the thread's context.
+    #[inline(always)]
+    pub fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+        struct Restore(*const Context<'static>);
+        impl Drop for Restore {
+            #[inline]
+            fn drop(&mut self) {
+                CURRENT.set(self.0);
+            }
+        }
+        let _restore = Restore(CURRENT.replace(ptr::from_ref(self).cast()));
+        work()
+    }
+
+    /// For a call that starts here.
+    #[inline(always)]
+    pub fn new_call(&self, call: &'a Call) -> Self {
+        Self {
+            call: Some(call),
+            limits: call.limits,
+            is_in_halide_pool: self.is_in_halide_pool,
+            ..Self::outside()
+        }
+    }
+
+    /// For a task that this one starts, on any thread.
+    #[inline]
+    pub fn new_task(&'a self) -> Self {
+        Self {
+            waiting: Waiting::No,
+            parent: Some(self),
+            task_local: Mutex::new(None),
+            ..*self
+        }
+    }
+
+    /// For a task that this one hands to Halide's pool.
+    pub fn new_task_in_halide_pool(&'a self) -> Self {
+        let mut task = self.new_task();
+        task.is_in_halide_pool = true;
+        task
+    }
+
+    /// Runs `enter_pool`, so that what this thread picks up there is not taken for part of its call.
+    pub fn wait<R>(&self, enter_pool: impl FnOnce() -> R) -> R {
+        let mut waiting = Context::outside();
+        waiting.waiting = self.call.map_or(Waiting::ForCCaller, Waiting::ForCall);
+        waiting.enter(enter_pool)
+    }
 }
 
-/// Hands `work` the call that this thread is working for.
+/// Whether this thread is working for one of our calls.
 #[inline]
-pub(super) fn with_current<R>(work: impl FnOnce(Option<&Scope>) -> R) -> R {
-    // SAFETY: only `run_in` stores a pointer, to a scope that outlives it, and it restores the
-    // one before on every way out. `work` runs below that frame and cannot keep the reference.
-    work(unsafe { CURRENT.get().as_ref() })
+pub(crate) fn is_in_call() -> bool {
+    Context::with_current(|context| context.call.is_some())
 }
 
-pub(super) fn in_call() -> bool {
-    !CURRENT.get().is_null()
+/// Runs `work` with a thread budget of its own, no larger than any that encloses it.
+pub(crate) fn with_thread_limit<R>(limit: usize, work: impl FnOnce() -> R) -> R {
+    Context::with_current(|outer| {
+        let outer_limit = outer.limits.map_or(usize::MAX, |it| it.threads.limit());
+        let limits = Limits {
+            threads: ThreadBudget::new(limit.clamp(1, outer_limit)),
+        };
+        let mut inner = outer.new_task();
+        inner.limits = Some(&limits);
+        inner.enter(work)
+    })
 }
 
 /// The value that this task last set, or else the nearest task above it, or else the default.
 /// `None` outside our calls.
 pub(crate) fn task_local<T: Any + Send + Sync + Default>() -> Option<Arc<T>> {
-    with_current(|scope| {
+    Context::with_current(|context| {
         // A user's parallel runtime may run another call's tasks on this thread.
-        let scope = scope.filter(|_| !hooks().own_parallel_runtime)?;
-        let mut upwards = std::iter::successors(Some(scope), |scope| scope.parent);
-        match upwards.find_map(|scope| lock(&scope.local).clone()) {
+        if context.call.is_none() || installed().has_user_parallel_runtime {
+            return None;
+        }
+        let mut upwards = std::iter::successors(Some(context), |task| task.parent);
+        match upwards.find_map(|task| lock(&task.task_local).clone()) {
             Some(value) => value.downcast().ok(),
             None => Some(Arc::default()),
         }
@@ -120,15 +154,9 @@ pub(crate) fn task_local<T: Any + Send + Sync + Default>() -> Option<Arc<T>> {
 
 /// Sets the [`task_local`] of this task, and of those that it starts from now on.
 pub(crate) fn set_task_local<T: Any + Send + Sync>(value: T) {
-    with_current(|scope| {
-        if let Some(scope) = scope {
-            *lock(&scope.local) = Some(Arc::new(value));
+    Context::with_current(|context| {
+        if context.call.is_some() {
+            *lock(&context.task_local) = Some(Arc::new(value));
         }
     });
-}
-
-/// Differs between live threads.
-#[inline]
-pub(super) fn thread_tag() -> usize {
-    CURRENT.with(|current| ptr::from_ref(current).addr())
 }

@@ -49,10 +49,13 @@ pub struct EntryPoints {
         halide_semaphore_try_acquire_t,
         halide_semaphore_release_t,
     ),
+    pub(super) do_task: Task,
+    pub(super) shutdown_thread_pool: unsafe extern "C" fn(),
     pub(super) set_num_threads: unsafe extern "C" fn(c_int) -> c_int,
     pub(super) cache_set_size: unsafe extern "C" fn(i64),
     pub(super) profiler_report: unsafe extern "C" fn(*mut c_void),
     pub(super) profiler_reset: unsafe extern "C" fn(),
+    pub(super) profiler_shutdown: unsafe extern "C" fn(),
 }
 
 pub(super) struct StockHooks {
@@ -94,9 +97,12 @@ impl EntryPoints {
         set_task: halide_set_custom_do_task,
         set_loop_task: halide_set_custom_do_loop_task,
         set_parallel_runtime: halide_set_custom_parallel_runtime,
+        do_task: halide_do_task,
+        shutdown_thread_pool: halide_shutdown_thread_pool,
         set_num_threads: halide_set_num_threads,
         cache_set_size: halide_memoization_cache_set_size,
         profiler_report: halide_profiler_report,
         profiler_reset: halide_profiler_reset,
+        profiler_shutdown: halide_profiler_shutdown,
     };
 }

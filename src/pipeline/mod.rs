@@ -24,8 +24,7 @@ pub mod generated {
     pub use super::stage::{StageArgument, StageResult, run_stage};
     pub use super::transfer::Offload;
     pub use super::variants::{Variant, Variants};
-    pub use crate::hooks::EntryPoints;
-    pub use crate::hooks::Uses;
+    pub use crate::hooks::{CacheInternals, EntryPoints, Uses, tidy_at_exit};
     pub use std::arch;
 
     /// Fails the build unless `halide-sys-build` has this crate's version.
@@ -80,6 +79,7 @@ macro_rules! include_pipelines {
     (unsafe) => {
         #[allow(unused_imports)]
         use $crate::__root as __halide_sys;
+        $crate::__tidy_at_exit!();
         // rust-analyzer cannot expand an `env!` that has a message of its own.
         ::core::include!(::core::concat!(
             ::core::env!("OUT_DIR"),

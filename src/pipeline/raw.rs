@@ -35,12 +35,8 @@ use crate::{Dim, Element, Error, Status, View, ViewMut};
 /// # Errors
 /// If `c_code` returns anything but 0: that code, `name`, and the runtime's messages.
 pub fn call(name: &str, c_code: impl FnOnce() -> c_int) -> Result<(), Error> {
-    let anything = Uses {
-        cache: true,
-        profiler: true,
-    };
     let _devices = crate::device::enter()?;
-    hooks::run_using(EntryPoints::LINKED, anything, 0, c_code)
+    hooks::run_using(EntryPoints::LINKED, Uses::ANYTHING, 0, c_code)
         .map_err(|failure| failure::explain(name, &failure))
 }
 

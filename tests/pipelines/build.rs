@@ -7,6 +7,8 @@ const PLAIN: &str = "brighten blur clamped_blur mirrored total every_type shapes
     interleaved shifted sparse_update big_intermediate takes_handle prints fails_rows \
     probed_rows probed_nest probed_async memoized staged awkward_stage";
 
+const THREADS: &str = "memo_table stack_rows atomic_tuple";
+
 const FAULTS: &str = "explicit_bound fixed_input debug_file aligned bad_fold small_fold \
     unspecialized extern_fold bound_storage split_factor";
 
@@ -51,6 +53,7 @@ fn main() -> Result<(), Error> {
         generators.push(Generator::python("posterize", "halide/posterize.py").param("levels", "4"));
     }
     generators.extend(PLAIN.split_whitespace().map(cpp));
+    generators.extend(THREADS.split_whitespace().map(cpp));
     generators.extend(FAULTS.split_whitespace().map(fault));
     let stage = |name| variant("scheduled_stage", name).param("how", name);
     generators.extend(STAGES.split_whitespace().map(stage));

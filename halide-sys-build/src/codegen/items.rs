@@ -53,6 +53,10 @@ impl Function<'_> {
                 .any(|it| it.starts_with(prefix))
         };
         let (cache, profiler) = (imports("halide_memoization_"), imports("halide_profiler_"));
+        let cache_internals = match cache {
+            true => "::core::option::Option::Some(__halide_sys::generated::CacheInternals::LINKED)",
+            false => "::core::option::Option::None",
+        };
         let large_buffers = self.variants_with("large_buffers") == self.pipeline.variants.len();
         let bounds = match self.variants_with("no_bounds_query") {
             0 => self.bounds(),
@@ -65,7 +69,7 @@ pub(super) const __PIPELINE: &__halide_sys::generated::Pipeline = &__halide_sys:
     metadata: &METADATA,
     variants: || &__VARIANTS,
     runtime: __halide_sys::generated::EntryPoints::LINKED,
-    uses: __halide_sys::generated::Uses {{ cache: {cache}, profiler: {profiler} }},
+    uses: __halide_sys::generated::Uses {{ cache: {cache}, cache_internals: {cache_internals}, profiler: {profiler} }},
     offload: {},
     large_buffers: {large_buffers},
     checks_empty_inputs: {checks_empty_inputs},

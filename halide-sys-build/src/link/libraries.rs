@@ -10,7 +10,7 @@ use ar_archive_writer::{
 use object::BinaryFormat;
 
 use super::runtime::Runtime;
-use super::{marker, merge, symbols, system};
+use super::{destructors, marker, merge, symbols, system};
 use crate::cargo::{Cargo, hash, replace_files, short_hash};
 use crate::error::{Error, Result};
 use crate::signature::{Found, Member};
@@ -77,11 +77,17 @@ impl Libraries {
         runtime: &Runtime,
     ) -> Result<Self> {
         let (mut whole, mut lazy) = (Vec::new(), Vec::new());
+        let mut runtimes = Vec::new();
         for &index in &runtime.members {
-            let member = &members[index];
+            let (member, Object { name, bytes }) = (&members[index], &objects[index]);
+            let bytes = destructors::disable(bytes).map_err(unwritable(member))?;
+            let name = name.clone();
+            runtimes.push((member, Object { name, bytes }));
+        }
+        for (member, object) in &runtimes {
             match member.format == BinaryFormat::Coff && !member.has_pipeline() {
-                true => lazy.push(&objects[index]),
-                false => whole.push(&objects[index]),
+                true => lazy.push(object),
+                false => whole.push(object),
             }
         }
         let needed: BTreeSet<_> = found.iter().flat_map(Found::members).collect();

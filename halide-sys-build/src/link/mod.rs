@@ -1,6 +1,7 @@
 //! Repacks a build's object files into libraries, and tells Cargo to link them.
 
 mod c_entry;
+mod destructors;
 mod identity;
 mod libraries;
 mod marker;

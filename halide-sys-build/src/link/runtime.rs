@@ -148,12 +148,26 @@ impl Runtime {
         let has_back_end =
             |gpu: &&str| (self.symbols).contains(&format!("halide_{gpu}_device_interface"));
         let gpu = GPUS.iter().map(|(feature, _)| *feature).find(has_back_end);
-        if let (Some(gpu), false) = (gpu, release.gpu_state_is_checked) {
+        if let (Some(gpu), false) = (gpu, release.private_state_is_checked) {
             bail!(
                 "the runtime from {source} has the back end `{gpu}`, and may be newer than Halide \
                  {NEWEST}. halide-sys corrects private state of the GPU back ends, which has been \
                  checked only up to that release. Update halide-sys and halide-sys-build, or \
                  generate the runtime with an SDK of Halide {NEWEST} or older"
+            );
+        }
+        let memoizes =
+            |it: &&Found<'_>| runtime_calls(it).any(|it| it.starts_with("halide_memoization_"));
+        if let (Some(found), false) = (
+            found.iter().find(memoizes),
+            release.private_state_is_checked,
+        ) {
+            bail!(
+                "`{}` uses `memoize()`, and the runtime from {source} may be newer than Halide \
+                 {NEWEST}. halide-sys corrects private state of the cache, which has been checked \
+                 only up to that release. Update halide-sys and halide-sys-build, or generate the \
+                 runtime with an SDK of Halide {NEWEST} or older",
+                found.name
             );
         }
         let uses_vulkan =

@@ -77,3 +77,53 @@ struct Memoized : Generator<Memoized> {
         }
     }
 };
+
+// Holds a memoized table of 4 MiB for as long as the test's closure takes.
+struct MemoTable : Generator<MemoTable> {
+    Input<int> key{"key"};
+    Input<uint64_t> closure{"closure"};
+    Output<Buffer<int>> output{"output", 1};
+
+    void generate() {
+        const int size = 1 << 20;
+        Func table("table");
+        table(x) = x * 7 + key;
+        table.compute_root().bound(x, 0, size).vectorize(x, 8).memoize();
+        // The closure's result picks the element, so the table is read after it has returned.
+        output(x) = table(clamp(probe(closure, x, 0), 0, size - 1));
+    }
+};
+
+// Ten rows of 16,000 bytes, which Halide puts on the stack by itself.
+struct StackRows : Generator<StackRows> {
+    Input<uint64_t> closure{"closure"};
+    Output<Buffer<int>> output{"output", 1};
+
+    void generate() {
+        RDom r(0, 4000);
+        Expr total = 0;
+        for (int n = 0; n < 10; n++) {
+            Func row;
+            row(x, y) = (x * (n + 3) + y) % 7;
+            total += row(r, y) * row(3999 - r, y);
+            row.compute_at(output, y);
+        }
+        output(y) = sum(total) + probe(closure, 0, 0);
+        output.parallel(y);
+    }
+};
+
+// An update of a tuple takes a lock for each element, and can fail while it holds one.
+struct AtomicTuple : Generator<AtomicTuple> {
+    Input<int> failing{"failing"};
+    Output<Buffer<int>> output{"output", 1};
+
+    void generate() {
+        RDom r(0, 1000);
+        Func sums("sums");
+        sums(x) = {0, 0};
+        sums(0) = {sums(0)[0] + require(r != failing, r, "row", r), sums(0)[1] + 1};
+        sums.compute_root().update().atomic().parallel(r);
+        output(x) = sums(0)[0] + sums(0)[1];
+    }
+};

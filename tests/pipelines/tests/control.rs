@@ -1,7 +1,7 @@
 //! The cache, the profiler and `print`, also while other threads are in pipelines and at exit.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -39,6 +39,15 @@ fn call_async() {
         |it| probed_async(it, &mut Buffer::new([4, 16]).unwrap()),
     )
     .unwrap();
+}
+
+/// Has the system kill the process after `seconds`, which fails the test. With 0 it will not.
+fn end_process_in(seconds: u32) {
+    #[cfg(unix)]
+    // SAFETY: it only sets a timer.
+    unsafe {
+        libc::alarm(seconds)
+    };
 }
 
 #[test]
@@ -98,6 +107,59 @@ fn the_cache_is_pruned_even_if_calls_always_overlap() {
             let misses = (0..10).chain([0]).filter(|&key| overlap(key).is_err());
             assert_eq!(misses.count(), 11);
         });
+    });
+}
+
+/// Runs `others` while a call on another thread holds the cache's oldest entry.
+fn while_a_table_is_held(others: impl FnOnce()) {
+    let turns = Barrier::new(2);
+    let hold = |x, _| {
+        if x == 0 {
+            turns.wait();
+            turns.wait();
+        }
+        0
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            let mut output = Buffer::new([3]).unwrap();
+            with_probe(hold, |it| memo_table(5, it, &mut output)).unwrap();
+            assert_eq!(output.as_slice(), [5, 12, 19]);
+        });
+        turns.wait();
+        others();
+        turns.wait();
+    });
+}
+
+#[test]
+fn the_cache_works_and_is_pruned_beside_a_long_call() {
+    alone(&[], || {
+        // Room for the table, and for some of the other calls' 120 kB.
+        control::set_cache_size(6 << 20);
+        while_a_table_is_held(|| {
+            // If each call waited a second for the long one, the process would be killed.
+            end_process_in(120);
+            for key in 0..rounds(600, 6_000) as i32 {
+                assert_eq!([(); 2].map(|()| call_memoized(key, 10_000)), [true, false]);
+            }
+            assert!(call_memoized(0, 10_000));
+            control::clear_cache();
+            assert!(call_memoized(0, 10_000));
+        });
+        end_process_in(0);
+    });
+}
+
+#[test]
+fn clearing_the_cache_reaches_what_a_running_call_adds_later() {
+    alone(&[], || {
+        let clears_and_memoizes = || {
+            control::clear_cache();
+            i32::from(!call_memoized(1, 100))
+        };
+        halide_sys::raw::call("outer", clears_and_memoizes).unwrap();
+        assert_eq!([(); 2].map(|()| call_memoized(1, 100)), [true, false]);
     });
 }
 
@@ -209,6 +271,73 @@ fn exiting_while_pipelines_run_is_clean() {
 }
 
 #[test]
+fn exit_does_not_wait_for_calls_that_never_end() {
+    static RUNNING: AtomicUsize = AtomicUsize::new(0);
+    fn stall(_: i32, _: i32) -> i32 {
+        RUNNING.fetch_add(1, SeqCst);
+        loop {
+            thread::park();
+        }
+    }
+    let calls: [fn(u64); 4] = [
+        |it| memo_table(1, it, &mut Buffer::new([1]).unwrap()).unwrap(),
+        |it| probed_rows(it, &mut Buffer::new([2]).unwrap()).unwrap(),
+        |it| probed_async(it, &mut Buffer::new([1, 9]).unwrap()).unwrap(),
+        |_| halide_sys::raw::call("stalls", || stall(0, 0)).unwrap(),
+    ];
+    let output = alone(&[("HL_NUM_THREADS", "8")], || {
+        call_profiled();
+        for call in calls {
+            let before = RUNNING.load(SeqCst);
+            thread::spawn(move || with_probe(stall, call));
+            while RUNNING.load(SeqCst) == before {
+                thread::yield_now();
+            }
+            thread::sleep(Duration::from_millis(20));
+        }
+        end_process_in(8);
+    });
+    if let Some(output) = output {
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        assert_eq!(text.matches("runs: 1").count(), 1, "{text}");
+    }
+}
+
+#[test]
+fn exit_leaves_a_running_call_its_table_and_its_threads() {
+    // Another library's destructor, which runs after the runtime's would have.
+    extern "C" fn linger() {
+        if IS_EXITING.load(SeqCst) {
+            thread::sleep(Duration::from_millis(100));
+        }
+    }
+    static IS_EXITING: AtomicBool = AtomicBool::new(false);
+    #[used]
+    #[cfg_attr(target_os = "linux", unsafe(link_section = ".fini_array.00001"))]
+    static DESTRUCTOR: extern "C" fn() = linger;
+
+    static STEPS: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+    fn step(call: usize) -> i32 {
+        STEPS[call].fetch_add(1, SeqCst);
+        thread::sleep(Duration::from_micros(100));
+        0
+    }
+    let output = alone(&[("HL_NUM_THREADS", "4")], || {
+        control::set_retained_memory_limit(0);
+        let table = |it| memo_table(1, it, &mut Buffer::new([1 << 20]).unwrap()).unwrap();
+        let stages = |it| probed_async(it, &mut Buffer::new([2, 1 << 20]).unwrap()).unwrap();
+        thread::spawn(move || with_probe(|_, _| step(0), table));
+        thread::spawn(move || with_probe(|_, _| step(1), stages));
+        while STEPS.iter().any(|steps| steps.load(SeqCst) < 10) {
+            thread::yield_now();
+        }
+        IS_EXITING.store(true, SeqCst);
+        end_process_in(8);
+    });
+    assert!(output.is_none_or(|it| it.stderr.is_empty()));
+}
+
+#[test]
 fn clearing_the_cache_while_the_process_exits_is_harmless() {
     for _ in 0..3 {
         let output = alone(&[], || {
@@ -243,7 +372,7 @@ fn exit_handlers_and_thread_destructors_may_call_pipelines() {
     thread_local!(static LATE: Late = const { Late });
 
     let output = alone(&[], || {
-        // SAFETY: the handler is a plain function. It is registered first, so it runs last.
+        // SAFETY: the handler is a plain function.
         unsafe { libc::atexit(late) };
         LATE.with(|_| control::set_print_handler(|_| panic!("called at exit")));
         call_profiled();

@@ -222,6 +222,65 @@ fn an_earlier_task_hook_sees_every_row() {
     });
 }
 
+unsafe extern "C" fn refuse_task(_: *mut c_void, _: halide_task_t, _: c_int, _: *mut u8) -> c_int {
+    -1
+}
+
+#[test]
+fn a_task_hook_that_fails_gives_its_code() {
+    let call = || brighten(&picture(4, 30), 0, &mut picture(4, 30)).map_err(|it| it.code());
+    alone(&[("HL_NUM_THREADS", "4")], || {
+        // By now the loop is known to be too short for the pool.
+        (0..300).for_each(|_| call().unwrap());
+        // SAFETY: nothing else runs.
+        unsafe { halide_set_custom_do_task(Some(refuse_task)) };
+        assert_eq!(call(), Err(-1));
+    });
+}
+
+#[test]
+fn an_earlier_task_hook_that_fails_gives_its_code_under_a_limit() {
+    let call = || brighten(&picture(4, 30), 0, &mut picture(4, 30)).map_err(|it| it.code());
+    alone(&[("HL_NUM_THREADS", "4")], || {
+        // SAFETY: nothing else runs.
+        unsafe { halide_set_custom_do_task(Some(refuse_task)) };
+        assert_eq!(call(), Err(-1));
+        assert_eq!(
+            [1, 2].map(|it| control::with_thread_limit(it, call)),
+            [Err(-1); 2]
+        );
+    });
+}
+
+#[test]
+fn a_task_hook_that_fails_only_in_the_pool_gives_its_code() {
+    unsafe extern "C" fn refuse_second(
+        context: *mut c_void,
+        task: halide_task_t,
+        index: c_int,
+        closure: *mut u8,
+    ) -> c_int {
+        match index {
+            1 => 77,
+            // SAFETY: the arguments are passed on.
+            _ => unsafe { halide_default_do_task(context, task, index, closure) },
+        }
+    }
+    alone(&[("HL_NUM_THREADS", "2")], || {
+        use_the_crate();
+        // SAFETY: nothing else runs.
+        unsafe { halide_set_custom_do_task(Some(refuse_second)) };
+        // If a failure kept its threads, the next call would run alone and succeed.
+        for _ in 0..3 {
+            let result = with_probe(
+                |_, _| 0,
+                |it| probed_rows(it, &mut Buffer::new([64]).unwrap()),
+            );
+            assert_eq!(result.unwrap_err().code(), 77);
+        }
+    });
+}
+
 #[test]
 fn a_parallel_runtime_can_be_kept() {
     unsafe extern "C" fn release(semaphore: *mut halide_semaphore_t, count: c_int) -> c_int {

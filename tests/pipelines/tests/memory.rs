@@ -47,7 +47,6 @@ fn needs(bytes: usize) -> Result<(), halide_sys::Error> {
 }
 
 #[test]
-#[cfg(not(feature = "rayon"))]
 fn a_warm_call_allocates_nothing() {
     alone(&[("HL_NUM_THREADS", "2")], || {
         let (input, mut output) = (picture(300, 300), Buffer::new([300, 300]).unwrap());
@@ -89,6 +88,73 @@ fn the_limit_holds_and_trimming_frees() {
         control::set_tuning(false);
         needs(MIB).unwrap();
         assert_eq!(control::retained_memory(), 0);
+    });
+}
+
+#[test]
+fn an_idle_process_gives_its_blocks_back() {
+    alone(&[], || {
+        // The second time, the thread that ages them has to start again.
+        for _ in 0..2 {
+            needs(40 * MIB).unwrap();
+            assert!(control::retained_memory() >= 40 * MIB);
+            let is_freed = |_| {
+                std::thread::sleep(std::time::Duration::from_millis(100));
+                control::retained_memory() == 0
+            };
+            assert!((0..100).any(is_freed), "still kept after ten seconds");
+            assert!(LIVE.load(SeqCst) < MIB);
+        }
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_default_limit_heeds_a_cap_on_address_space() {
+    alone(&[("HL_NUM_THREADS", "2")], || {
+        let cap = libc::rlimit {
+            rlim_cur: 800 << 20,
+            rlim_max: 800 << 20,
+        };
+        // SAFETY: it only reads `cap`.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &cap) }, 0);
+        needs(384 * MIB).unwrap();
+        assert_eq!(control::retained_memory(), 0);
+        Vec::<u8>::new().try_reserve(400 * MIB).unwrap();
+        needs(80 * MIB).unwrap();
+        assert!(control::retained_memory() >= 80 * MIB);
+    });
+}
+
+#[test]
+fn the_cache_keeps_its_bound_while_calls_from_many_threads_overlap() {
+    const THREADS: usize = 16;
+    alone(&[], || {
+        control::set_retained_memory_limit(0);
+        let (next_key, most) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let note_memory = |_, _| {
+            most.fetch_max(LIVE.load(SeqCst), SeqCst);
+            0
+        };
+        let calls = || {
+            for _ in 0..rounds(20, 400) {
+                let (key, mut output) = (
+                    next_key.fetch_add(1, SeqCst) as i32,
+                    Buffer::new([2]).unwrap(),
+                );
+                with_probe(note_memory, |it| memo_table(key, it, &mut output)).unwrap();
+                assert_eq!(output.as_slice(), [key, key + 7]);
+            }
+        };
+        // This call overlaps all the others.
+        raw::call("long", || {
+            std::thread::scope(|scope| (0..THREADS).for_each(|_| _ = scope.spawn(calls)));
+            0
+        })
+        .unwrap();
+        // Each running call holds a table of 4 MiB, in a block of 4.5.
+        let most = most.into_inner();
+        assert!((4 * MIB..THREADS * 5 * MIB).contains(&most), "{most}");
     });
 }
 

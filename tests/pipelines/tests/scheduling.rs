@@ -13,6 +13,19 @@ use pipelines::*;
 const MANY: &[(&str, &str)] = &[("HL_NUM_THREADS", "64"), ("RAYON_NUM_THREADS", "64")];
 const FOUR: &[(&str, &str)] = &[("HL_NUM_THREADS", "4"), ("RAYON_NUM_THREADS", "4")];
 
+/// Runs `test` alone, and with the `rayon` feature again on rayon's global pool.
+fn on_each_pool(variables: &[(&str, &str)], test: impl Fn()) {
+    let choose_pool_and_test = || {
+        #[cfg(feature = "rayon")]
+        control::set_global_rayon_pool(std::env::var_os("ON_RAYON").is_some());
+        test();
+    };
+    let is_parent = alone(variables, choose_pool_and_test).is_some();
+    if is_parent && cfg!(feature = "rayon") {
+        alone(&[variables, &[("ON_RAYON", "1")]].concat(), || ());
+    }
+}
+
 /// Who ran a probe, and how many at once.
 #[derive(Default)]
 struct Crowd {
@@ -89,7 +102,7 @@ fn every_row_runs_once(seed: u64) {
 
 #[test]
 fn every_row_runs_once_with_64_threads_and_several_callers() {
-    alone(MANY, || {
+    on_each_pool(MANY, || {
         every_row_runs_once(0);
         thread::scope(|scope| {
             (1..5).for_each(|seed| _ = scope.spawn(move || every_row_runs_once(seed)))
@@ -112,7 +125,7 @@ fn every_row_runs_once_with_one_thread_or_no_tuning() {
 
 #[test]
 fn a_long_loop_gets_every_thread() {
-    alone(MANY, || {
+    on_each_pool(MANY, || {
         let crowd = Crowd::default();
         run_rows(64, |_| crowd.visit(64, Duration::from_secs(20)));
         assert_eq!(crowd.most(), 64);
@@ -121,7 +134,7 @@ fn a_long_loop_gets_every_thread() {
 
 #[test]
 fn inner_loops_get_the_threads_that_the_outer_one_cannot_use() {
-    alone(FOUR, || {
+    on_each_pool(FOUR, || {
         let crowd = Crowd::default();
         run_nest([200, 2], || crowd.visit(4, Duration::from_millis(50)));
         assert_eq!(crowd.most(), 4);
@@ -130,7 +143,7 @@ fn inner_loops_get_the_threads_that_the_outer_one_cannot_use() {
 
 #[test]
 fn a_loop_that_was_short_goes_parallel_when_it_is_not() {
-    alone(FOUR, || {
+    on_each_pool(FOUR, || {
         // All rows, a middle part, and only the tail.
         for costly in [0..200, 90..150, 188..200] {
             (0..200).for_each(|_| run_rows(200, |_| 0));
@@ -144,7 +157,7 @@ fn a_loop_that_was_short_goes_parallel_when_it_is_not() {
 
 #[test]
 fn a_limit_holds_for_nested_loops_and_for_that_call_only() {
-    alone(MANY, || {
+    on_each_pool(MANY, || {
         let (limited, free, single) = (Crowd::default(), Crowd::default(), Crowd::default());
         let lingering =
             |crowd: &Crowd| run_nest([8, 8], || crowd.visit(64, Duration::from_millis(2)));
@@ -164,7 +177,6 @@ fn a_limit_holds_for_nested_loops_and_for_that_call_only() {
 }
 
 #[test]
-#[cfg(not(feature = "rayon"))]
 fn the_thread_count_can_be_raised_and_lowered() {
     alone(FOUR, || {
         assert_eq!(control::thread_count(), 4);
@@ -258,4 +270,112 @@ fn loops_run_on_the_callers_rayon_pool() {
     assert_eq!(crowd.most(), 3);
     // Every thread of the pool blocks in an async pipeline.
     pool.broadcast(|_| (1..20).for_each(check_async));
+}
+
+#[test]
+#[cfg(feature = "rayon")]
+fn other_callers_stay_on_halides_pool_until_the_program_asks() {
+    alone(FOUR, || {
+        let rows_on_rayon = || {
+            let (crowd, count) = (Crowd::default(), AtomicUsize::new(0));
+            run_rows(4, |_| {
+                let is_on_rayon = rayon_core::current_thread_index().is_some();
+                count.fetch_add(is_on_rayon.into(), SeqCst);
+                crowd.visit(4, Duration::from_secs(20))
+            });
+            count.into_inner()
+        };
+        assert_eq!(rows_on_rayon(), 0);
+        control::set_global_rayon_pool(true);
+        assert_eq!(rows_on_rayon(), 3);
+        control::set_global_rayon_pool(false);
+        assert_eq!(rows_on_rayon(), 0);
+    });
+}
+
+/// musl's threads have small stacks, so that is where this matters.
+#[test]
+fn workers_have_the_stack_that_a_schedule_needs() {
+    alone(FOUR, || {
+        let (crowd, mut output) = (Crowd::default(), Buffer::new([4]).unwrap());
+        let probe = |_, _| crowd.visit(4, Duration::from_secs(20));
+        with_probe(probe, |it| stack_rows(it, &mut output)).unwrap();
+        assert_eq!(crowd.most(), 4);
+        let row = |n, x, y| (x * (n + 3) + y) % 7;
+        let product = |n, y| {
+            (0..4000)
+                .map(|x| row(n, x, y) * row(n, 3999 - x, y))
+                .sum::<i32>()
+        };
+        let expected = [0, 1, 2, 3].map(|y| (0..10).map(|n| product(n, y)).sum::<i32>());
+        assert_eq!(output.as_slice(), expected);
+    });
+}
+
+/// On several threads, the others would wait for good for the lock that the failing one holds.
+#[test]
+fn a_failure_in_an_atomic_update_is_an_error_on_one_thread() {
+    let mut output = Buffer::new([1]).unwrap();
+    atomic_tuple(-1, &mut output).unwrap();
+    assert_eq!(output[[0]], 499_500 + 1000);
+    let result = control::with_thread_limit(1, || atomic_tuple(500, &mut output));
+    assert_fails(result, halide_sys::Status::RequirementFailed, &["row 500"]);
+}
+
+/// Runs `test` in a child of `fork`, which then exits as a program would.
+#[cfg(unix)]
+fn in_forked_child(test: impl FnOnce()) {
+    // SAFETY: the child only runs the test, and leaves without returning to the harness.
+    unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            libc::alarm(60);
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(test));
+            libc::exit(outcome.is_err().into());
+        }
+        let mut status = -1;
+        assert_eq!(libc::waitpid(child, &mut status, 0), child);
+        assert_eq!(status, 0);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_forked_child_runs_its_loops_on_one_thread() {
+    on_each_pool(FOUR, || {
+        let blur = || {
+            let mut output = Buffer::new([300, 300]).unwrap();
+            clamped_blur(&picture(300, 300), &mut output).unwrap();
+            output
+        };
+        let expected = blur();
+        for _ in 0..rounds(100, 2_000) {
+            // The pool's threads are still spinning, or taking its lock, when this returns.
+            let crowd = Crowd::default();
+            run_rows(4, |_| crowd.visit(2, Duration::from_secs(20)));
+            in_forked_child(|| {
+                control::set_thread_count(3);
+                assert_eq!(control::thread_count(), 1);
+                run_rows(64, |_| 0);
+                assert_eq!(blur().as_slice(), expected.as_slice());
+                let output = &mut Buffer::new([2, 9]).unwrap();
+                let result = with_probe(|_, _| 0, |it| probed_async(it, output));
+                assert_fails(result, halide_sys::Status::GenericError, &["`fork`"]);
+            });
+        }
+    });
+}
+
+#[test]
+#[cfg(unix)]
+fn a_child_that_was_forked_before_any_thread_started_has_them_all() {
+    alone(FOUR, || {
+        control::with_thread_limit(1, || run_rows(8, |_| 0));
+        in_forked_child(|| {
+            let crowd = Crowd::default();
+            run_rows(200, |_| crowd.visit(4, Duration::from_millis(50)));
+            assert_eq!(crowd.most(), 4);
+            check_async(9);
+        });
+    });
 }

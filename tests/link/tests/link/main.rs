@@ -6,6 +6,7 @@ mod archives;
 mod bad_input;
 mod cross;
 mod environment;
+mod exit;
 mod generators;
 mod installing;
 mod next_release;

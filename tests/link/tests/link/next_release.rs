@@ -97,6 +97,17 @@ fn gpus_are_refused_where_their_private_state_has_not_been_checked() {
 }
 
 #[test]
+fn memoize_is_refused_where_the_cache_has_not_been_checked() {
+    let script = Script::new("unchecked-cache").without_sdk();
+    let arguments = "-g add -e object memoize=true target=x86-64-linux";
+    Halide::Current.generate(&script.folder, arguments);
+    script.command("archive add.o").succeeds();
+    script.shell(&format!("{MAKE_22} add.o"));
+    let advice = ["`add`", "`memoize()`", "newer than Halide 22"];
+    script.command("archive add.o").fails_saying(&advice);
+}
+
+#[test]
 fn releases_after_the_newest_known_one_do_not_merge() {
     let script = Script::new("later");
     Halide::Current.generate(&script.folder, "-r next -e object target=x86-64-linux");

@@ -1,0 +1,104 @@
+//! What loops have cost lately: a set-associative cache with no lock.
+//!
+//! Updates may race and keys may collide. That costs a poor guess, never a wrong result.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::clock::Nanos;
+
+const SET_BITS: u32 = 9;
+const ENTRIES_PER_SET: usize = 4;
+
+/// An entry has a tag in its upper half, and the time in its lower. No tag is 0.
+const TAG_SHIFT: u32 = 32;
+const UNUSED: u64 = 0;
+
+/// Tells one loop from another in later calls.
+#[derive(Clone, Copy)]
+pub(crate) struct LoopKey {
+    /// The address of the loop's body.
+    pub code: usize,
+    /// Grows with the images, which tells a thumbnail's rows from a poster's.
+    pub problem_size: u64,
+}
+
+pub(crate) struct History {
+    sets: [[AtomicU64; ENTRIES_PER_SET]; 1 << SET_BITS],
+}
+
+/// One loop's place in the [`History`].
+pub(super) struct Record<'a> {
+    entry: &'a AtomicU64,
+    tag: u32,
+    /// The time that all threads together are expected to spend, unless the loop is new.
+    pub expected: Option<Nanos>,
+}
+
+impl History {
+    pub const fn new() -> Self {
+        Self {
+            sets: [const { [const { AtomicU64::new(UNUSED) }; ENTRIES_PER_SET] }; 1 << SET_BITS],
+        }
+    }
+
+    #[inline]
+    pub(super) fn find(&self, key: LoopKey, rows: u32) -> Record<'_> {
+        let hash = hash(key, rows);
+        let set = &self.sets[(hash >> (u64::BITS - SET_BITS)) as usize];
+        // The bits below those that chose the set.
+        let tag = ((hash << SET_BITS >> TAG_SHIFT) as u32).max(1);
+
+        let mut replaceable = &set[tag as usize % ENTRIES_PER_SET];
+        for entry in set {
+            let packed = entry.load(Relaxed);
+            if (packed >> TAG_SHIFT) as u32 == tag {
+                let expected = Some(Nanos::from(packed as u32));
+                return Record {
+                    entry,
+                    tag,
+                    expected,
+                };
+            }
+            if packed == UNUSED {
+                replaceable = entry;
+                break;
+            }
+        }
+        Record {
+            entry: replaceable,
+            tag,
+            expected: None,
+        }
+    }
+}
+
+/// Sizes with the same power of two hash alike. The upper bits are the well mixed ones.
+#[inline]
+fn hash(key: LoopKey, rows: u32) -> u64 {
+    /// 2^64 divided by the golden ratio.
+    const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+    let magnitudes = rows.leading_zeros() << u8::BITS | key.problem_size.leading_zeros();
+    let code = (key.code as u64).wrapping_mul(MULTIPLIER);
+    (code ^ u64::from(magnitudes)).wrapping_mul(MULTIPLIER)
+}
+
+impl Record<'_> {
+    /// Notes a run that took `spent`.
+    ///
+    /// A longer time is believed at once, since too few threads cost more than too many. A loop
+    /// that `has_few_rows` cannot be split once it has started, so it takes many short runs to be
+    /// trusted as short.
+    #[inline]
+    pub fn update(&self, spent: Nanos, has_few_rows: bool) {
+        let time = match self.expected {
+            // Within a quarter is close enough, and not writing keeps the entry in every cache.
+            Some(old) if old.abs_diff(spent) < old / 4 => return,
+            Some(old) if spent < old && has_few_rows => old - (old - spent) / 16,
+            Some(old) if spent < old => spent + (old - spent) / 8,
+            _ => spent,
+        };
+        let time = u32::try_from(time).unwrap_or(u32::MAX);
+        let packed = u64::from(self.tag) << TAG_SHIFT | u64::from(time);
+        self.entry.store(packed, Relaxed);
+    }
+}
