@@ -8,6 +8,8 @@ mod race;
 mod worker;
 
 use std::error::Error;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
 
 use cases::{CASES, Case, Group};
 use race::{Outcome, Timing, Turns, race};
@@ -16,9 +18,9 @@ use worker::Job;
 const SIZES: [[usize; 2]; 4] = [[160, 120], [640, 480], [1920, 1080], [4000, 3000]];
 const HELD_OUT_SIZES: [[usize; 2]; 4] = [[200, 333], [1280, 720], [2448, 3264], [6000, 4000]];
 
-const TABLES: [&str; 10] = [
-    "everyday", "shapes", "expert", "example", "held-out", "minimal", "callers", "cold", "memory",
-    "gpu",
+const TABLES: [&str; 11] = [
+    "everyday", "shapes", "expert", "example", "held-out", "minimal", "callers", "cold", "busy",
+    "memory", "gpu",
 ];
 
 struct Bench {
@@ -52,6 +54,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             "minimal" => bench.minimal(),
             "callers" => bench.latencies(4, 0),
             "cold" => bench.latencies(1, 10_000),
+            "busy" => bench.busy(),
             "memory" => bench.memory(),
             "gpu" => bench.gpu(group(Group::Gpu)),
             name => {
@@ -134,6 +137,44 @@ impl Bench {
             });
             row(name, cells);
         }
+    }
+
+    /// Beside as many spinning threads as there are cores. Much then depends on where the kernel
+    /// puts a process's threads, so each cell is over many processes.
+    fn busy(&self) {
+        const PROCESSES: usize = 12;
+        let sizes = [SIZES[0], SIZES[1]];
+        heading(
+            "C's mean time over Rust's",
+            sizes.map(|[width, height]| format!("{width}x{height}")),
+        );
+        let is_done = AtomicBool::new(false);
+        thread::scope(|scope| {
+            for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+                scope.spawn(|| {
+                    while !is_done.load(Relaxed) {
+                        std::hint::spin_loop();
+                    }
+                });
+            }
+            let timed = scope.spawn(|| {
+                for name in ["blur", "blur_strips", "async_stage", "async_chain"] {
+                    let cells = sizes.map(|size| {
+                        let (mut rust, mut c) = (0.0, 0.0);
+                        for _ in 0..PROCESSES {
+                            let outcome = self.race(job(named(name).unwrap(), size), Turns(3, 30));
+                            rust += outcome.rust.mean();
+                            c += outcome.c.mean();
+                        }
+                        format!("{:.2}x", c / rust)
+                    });
+                    row(name, cells);
+                }
+            });
+            let outcome = timed.join();
+            is_done.store(true, Relaxed);
+            outcome.unwrap();
+        });
     }
 
     /// The sizes are multiples of 64 bytes, at which a C caller's Vulkan is right too.
