@@ -130,7 +130,7 @@ impl Bench {
                     ..job(named(name).unwrap(), size)
                 };
                 let Outcome { rust, c, .. } =
-                    self.race(job, Turns(if pause > 0 { 30 } else { 8 }, 100));
+                    self.race(job, Turns(if pause > 0 { 20 } else { 8 }, 100));
                 let ratio = |percent| c.percentile(percent) / rust.percentile(percent);
                 let mean = c.mean() / rust.mean();
                 format!("{:.2}x / {:.2}x / {mean:.2}x", ratio(50), ratio(99))

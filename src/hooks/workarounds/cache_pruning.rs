@@ -1,4 +1,4 @@
-//! Fault, in Halide 10 to 22: when the cache of `memoize()` drops an entry and keeps an older one
+//! Fault, in Halide 14 to 22: when the cache of `memoize()` drops an entry and keeps an older one
 //! that is in use, it leaves the older one's `more_recent` link pointing at freed memory.
 //!
 //! So the cache has no limit while memoizing calls run, and is pruned as each one returns. If it is
