@@ -1,5 +1,6 @@
 //! The whole build, from generators and archives to Rust source and link directives.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
@@ -11,6 +12,7 @@ use crate::generator::{Generated, Generator, Products, Toolchain};
 use crate::link::{self, Libraries, Object, Runtime};
 use crate::plan::Sources;
 use crate::prebuilt::{self, Import};
+use crate::range::{Limit, ScalarRange};
 use crate::sdk::Sdk;
 use crate::signature::{self, Found, Input, Member, Pipeline};
 use crate::{archives, codegen, target};
@@ -31,6 +33,8 @@ pub struct Build {
     runtime_features: Vec<String>,
     sdk: Option<Sdk>,
     prebuilt: Option<PathBuf>,
+    /// Each with its pipeline's name.
+    ranges: Vec<(String, ScalarRange)>,
 }
 
 impl Build {
@@ -41,6 +45,9 @@ impl Build {
 
     /// Adds a pipeline to generate.
     pub fn generator(mut self, generator: Generator) -> Self {
+        let ranges = generator.ranges.iter().cloned();
+        self.ranges
+            .extend(ranges.map(|range| (generator.name().to_owned(), range)));
         self.generators.push(generator);
         self
     }
@@ -52,6 +59,18 @@ impl Build {
         if !self.archives.contains(&path) {
             self.archives.push(path);
         }
+        self
+    }
+
+    /// Like [`Generator::range`], for any pipeline of this build, such as one in an archive.
+    pub fn range(
+        mut self,
+        pipeline: &str,
+        scalar: &str,
+        range: RangeInclusive<impl Limit>,
+    ) -> Self {
+        self.ranges
+            .push((pipeline.to_owned(), ScalarRange::new(scalar, range)));
         self
     }
 
@@ -154,7 +173,10 @@ impl Build {
             runtime: Some(&runtime),
             has_c_callers,
         };
-        let plan = sources.plan(cargo);
+        let mut plan = sources.plan(cargo);
+        for (name, range) in &self.ranges {
+            range.apply(name, &mut plan.pipelines)?;
+        }
         write_module(cargo, &plan.pipelines)?;
         if is_part_of_export {
             // It has passed every check that a user's build will make.
@@ -191,6 +213,11 @@ impl Build {
             has_c_callers: false,
         };
         let mut pipelines = sources.plan(cargo).pipelines;
+        for (name, range) in &self.ranges {
+            if found.iter().any(|it| it.name == *name) {
+                range.apply(name, &mut pipelines)?;
+            }
+        }
         pipelines.extend(
             self.generators
                 .iter()

@@ -23,7 +23,7 @@ impl<T: Element> Owned<T> {
     ///
     /// Asking the allocator for the alignment would make it write every zero itself. Asking for
     /// spare bytes lets it hand out fresh pages untouched, and keeps the memory fit for a `Vec`.
-    pub(super) fn zeroed(len: usize) -> Result<(Self, NonNull<T>), Error> {
+    pub(super) fn new(len: usize, _: Contents) -> Result<(Self, NonNull<T>), Error> {
         let failed = || out_of_memory(len as u128 * size_of::<T>() as u128);
         let capacity = len.saturating_add(ALIGNMENT / size_of::<T>());
         let layout = Layout::array::<T>(capacity).map_err(|_| failed())?;
@@ -59,8 +59,8 @@ pub(crate) struct Allocation {
 }
 
 impl Allocation {
-    pub(crate) fn zeroed(bytes: usize) -> Result<Self, Error> {
-        let (_memory, start) = Owned::zeroed(bytes)?;
+    pub(crate) fn new(bytes: usize, contents: Contents) -> Result<Self, Error> {
+        let (_memory, start) = Owned::new(bytes, contents)?;
         Ok(Self { _memory, start })
     }
 
@@ -73,4 +73,12 @@ impl Allocation {
 fn out_of_memory(bytes: u128) -> Error {
     let message = format!("could not allocate {bytes} bytes for a buffer; work in smaller tiles");
     Error::new(Status::OutOfMemory, message)
+}
+
+/// What new memory must hold.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Contents {
+    Zero,
+    /// It is about to be overwritten.
+    Any,
 }

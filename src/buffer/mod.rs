@@ -14,13 +14,15 @@ mod reshape;
 mod strided;
 mod views;
 
-pub(crate) use allocation::Allocation;
+pub(crate) use allocation::{Allocation, Contents};
 pub(crate) use copy::copy_elements;
 pub use iter::{Iter, IterMut};
 pub use layout::Dim;
 #[cfg(feature = "ndarray")]
 pub(crate) use layout::from_outermost;
-pub(crate) use layout::{Footprint, check_disjoint, compact, count, footprint, is_dense};
+pub(crate) use layout::{
+    Footprint, check_disjoint, compact, count, footprint, is_dense, nesting_order,
+};
 pub use marker::{Storage, StorageMut};
 pub use owned::Refused;
 pub use strided::{Buffer, Strided, View, ViewMut};

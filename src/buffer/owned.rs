@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ptr::NonNull;
 
-use super::allocation::{Owned, start_of};
+use super::allocation::{Contents, Owned, start_of};
 use super::layout::{self, Dim, Footprint, compact};
 use super::marker::Storage;
 use super::strided::{Buffer, Strided};
@@ -21,9 +21,16 @@ impl<T: Element, const N: usize> Buffer<T, N> {
     /// The lowest address is aligned to 128 bytes. A failed allocation is an
     /// [`OutOfMemory`](crate::Status::OutOfMemory) error.
     pub fn with_dims(dims: [Dim; N]) -> Result<Self, Error> {
+        // SAFETY: zero is a valid `Element`.
+        unsafe { Self::allocate(dims, Contents::Zero) }
+    }
+
+    /// # Safety
+    /// With [`Contents::Any`], the whole footprint is written before anything reads it.
+    pub(crate) unsafe fn allocate(dims: [Dim; N], contents: Contents) -> Result<Self, Error> {
         let footprint = layout::footprint(&dims, size_of::<T>())?;
         layout::check_disjoint(&dims)?;
-        let (storage, start) = Owned::zeroed(footprint.len)?;
+        let (storage, start) = Owned::new(footprint.len, contents)?;
         // SAFETY: the index is within the footprint just allocated, or 0.
         let origin = unsafe { start.add(footprint.origin) };
         Ok(Self {

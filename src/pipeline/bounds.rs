@@ -1,143 +1,192 @@
 //! Bounds queries: what a pipeline needs of its inputs for given outputs.
 
-use std::ops::Range;
 use std::ptr;
 
-use super::call::{Arguments, Passed, Pipeline};
-use super::descriptor::Descriptor;
+use super::arguments::Arguments;
+use super::descriptor::Passed;
+use super::failure::{self, Circumstances};
+use super::linked::Pipeline;
 use super::metadata::Kind;
-use crate::{Dim, Element, ElementType, Error, Status, Storage, Strided, View};
+use super::refusal::Refusal;
+use super::run::{Stopped, run};
+use super::staging::{Purpose, Staging, nowhere};
+use crate::buffer::Dim;
+use crate::error::Error;
+use crate::hooks::Failure;
+use crate::runtime::{Status, halide_buffer_flag_device_dirty};
 
-/// An input of a bounds query: supplied, or asked about.
-///
-/// A pipeline's `bounds` function takes one for each input and a region for each output. It
-/// answers with a layout for every buffer, fit for [`Buffer::with_dims`](crate::Buffer::with_dims):
-/// the region needed of each input that was asked about, and each output as the schedule rounds it.
-///
-/// ```ignore
-/// // SAFETY: no pixel of the input decides which others are read.
-/// let bounds = pipelines::blur::bounds(unsafe { Query::needed() }, 3, [0..640, 0..480])?;
-/// let input = Buffer::<u8, 2>::with_dims(bounds.input)?;
-/// ```
-#[derive(Clone, Debug)]
-pub struct Query<'a, T: Element, const N: usize>(Question<'a, T, N>);
-
-#[derive(Clone, Debug)]
-enum Question<'a, T: Element, const N: usize> {
-    Supplied(View<'a, T, N>),
-    Within([Range<i32>; N]),
-}
-
-impl<'a, T: Element, const N: usize> Query<'a, T, N> {
-    /// Gives the pipeline this input. The answer for it is its own layout.
-    pub fn supplied(input: &'a Strided<impl Storage, T, N>) -> Self {
-        Self(Question::Supplied(input.view()))
-    }
-
-    /// Asks what is needed of this input.
-    ///
-    /// If the pipeline looks at the input's size, as a boundary condition does, use
-    /// [`within`](Self::within): here it sees an empty one.
-    ///
-    /// # Safety
-    /// The contents of this input decide no bounds, as those of `offset` do in
-    /// `in(x + offset(0))`. The pipeline would read them through a null pointer.
-    pub unsafe fn needed() -> Self {
-        Self(Question::Within(std::array::from_fn(|_| 0..0)))
-    }
-
-    /// Asks what is needed of an input that covers `region`, such as the whole of a tiled image.
-    ///
-    /// # Safety
-    /// As for [`needed`](Self::needed).
-    pub unsafe fn within(region: [Range<i32>; N]) -> Self {
-        Self(Question::Within(region))
-    }
-
-    #[doc(hidden)]
-    pub fn describe(&self, name: &str) -> Result<Descriptor<'_, N>, Error> {
-        match &self.0 {
-            Question::Supplied(view) => Ok(Descriptor::input(view)),
-            Question::Within(region) => Descriptor::query(name, region),
-        }
-    }
-}
-
-impl<const N: usize> Descriptor<'_, N> {
-    /// A shape with no memory, for the argument `name`.
-    #[doc(hidden)]
-    pub fn query(name: &str, region: &[Range<i32>; N]) -> Result<Self, Error> {
-        let mut dims = [Dim::new(0, 0, 0); N];
-        for (dim, range) in dims.iter_mut().zip(region) {
-            let Some(extent @ 0..) = range.end.checked_sub(range.start) else {
-                let message = format!(
-                    "`{name}`: {range:?} is no region; it must run forwards, for less than 2^31"
-                );
-                return Err(Error::new(Status::BufferExtentsNegative, message));
-            };
-            *dim = Dim::new(range.start, extent, 0);
-        }
-        Ok(Self::new(ptr::null_mut(), ElementType::U8, &dims))
-    }
-}
+/// A rounded output may be rounded again. Real schedules settle at once.
+const MOST_ROUNDS: usize = 4;
 
 impl Pipeline {
     /// Leaves the answers in the descriptors.
     ///
     /// # Safety
     /// As for [`call`](Self::call), but outputs come from `Descriptor::query` and inputs from
-    /// `Query::describe`. The pipeline was not built with `no_bounds_query`.
+    /// `Query::describe`. The pipeline has a bounds query.
     pub unsafe fn query<const N: usize>(&self, arguments: [Passed; N]) -> Result<(), Error> {
-        let mut vector = arguments.map(|passed| passed.address);
         let variant = (self.variants)().chosen(self.metadata.name)?;
-        // SAFETY: the caller's promise.
-        query(unsafe { Arguments::new(self, variant, &mut vector, 0) })
+        let mut vector = arguments.map(|passed| passed.address);
+        // SAFETY: this function has the same terms, and the variant is the one for this CPU.
+        answer(&mut unsafe { Arguments::new(self, variant, &mut vector, 0) })
     }
 }
 
-fn query(mut arguments: Arguments) -> Result<(), Error> {
-    /// A rounded output may be rounded again. Real schedules settle at once.
-    const MOST_ROUNDS: usize = 4;
+fn answer(arguments: &mut Arguments) -> Result<(), Error> {
+    let pipeline = arguments.pipeline;
+    let asked = layouts(arguments);
+    settle(arguments).map_err(|stopped| match stopped {
+        Stopped::Early(error) => error,
+        Stopped::ByPipeline(failure) => explain(pipeline, &failure),
+    })?;
+    for ((argument, mut buffer), asked) in arguments.buffers().zip(&asked) {
+        if !buffer.is_query() {
+            continue;
+        }
+        let answer = buffer.layout();
+        let refuse = |status, why: String| pipeline.about(argument.name, &Error::new(status, why));
+        if argument.kind == Kind::Output && !covers(&answer, asked) {
+            let why = format!(
+                "the pipeline's constraints would cut {:?} down to {:?}. Ask for a region that meets them.",
+                failure::region(asked),
+                failure::region(&answer)
+            );
+            return Err(refuse(Status::ConstraintsMakeRequiredRegionSmaller, why));
+        }
+        let why = "it would need strides beyond i32; ask about a smaller output";
+        let layout = allocatable(answer)
+            .ok_or_else(|| refuse(Status::BufferAllocationTooLarge, why.into()))?;
+        buffer.set_layout(&layout);
+    }
+    match refusal_of_supplied_inputs(arguments) {
+        Some(failure) => Err(explain(pipeline, &failure)),
+        None => Ok(()),
+    }
+}
 
-    let layouts = |arguments: &mut Arguments| -> Vec<_> {
-        let layouts = arguments.buffers().map(|(_, buffer)| buffer.layout());
-        layouts.collect()
+fn explain(pipeline: &Pipeline, failure: &Failure) -> Error {
+    let circumstances = Circumstances {
+        has_bounds_query: true,
+        ..Circumstances::default()
     };
-    let same_region = |a: &[Dim], b: &[Dim]| a.iter().zip(b).all(|(a, b)| a.range() == b.range());
-    let given = layouts(&mut arguments);
-    let hosts: Vec<_> = arguments.buffers().map(|(_, it)| it.buffer.host).collect();
+    failure::explain(pipeline.metadata.name, failure, &circumstances)
+}
+
+/// For a call whose regions were refused: each buffer's layout, with the outputs enlarged to what
+/// the schedule computes. `None` if it computes no more than was given, or does not say.
+pub(super) fn rounded_outputs(arguments: &mut Arguments) -> Option<Vec<Vec<Dim>>> {
+    if !arguments.pipeline.has_bounds_query {
+        return None;
+    }
+    let given = layouts(arguments);
+    let outputs = Vec::from_iter(arguments.outputs().map(|(_, it)| *it.buffer));
+    for (_, output) in arguments.outputs() {
+        let buffer = output.buffer;
+        (buffer.host, buffer.flags) = (ptr::null_mut(), 0);
+        (buffer.device, buffer.device_interface) = (0, ptr::null());
+    }
+    let answers = settle(arguments).ok().map(|()| layouts(arguments));
+    for ((_, output), original) in arguments.outputs().zip(outputs) {
+        *output.buffer = original;
+    }
+    for ((_, mut buffer), given) in arguments.buffers().zip(&given) {
+        buffer.set_layout(given);
+    }
+
+    let mut rounded = given.clone();
+    for (layout, answer) in rounded.iter_mut().zip(answers?) {
+        if !covers(&answer, layout) {
+            return None;
+        }
+        for (dim, answer) in layout.iter_mut().zip(answer) {
+            (dim.min, dim.extent) = (answer.min, answer.extent);
+        }
+    }
+    (rounded != given).then_some(rounded)
+}
+
+/// Asks until the outputs no longer grow.
+fn settle(arguments: &mut Arguments) -> Result<(), Stopped> {
+    let given = layouts(arguments);
     for round in 1..=MOST_ROUNDS {
-        let asked = layouts(&mut arguments);
-        arguments.run(0)?;
-        let settled = round == MOST_ROUNDS
-            || (arguments.buffers().zip(&asked)).all(|((argument, buffer), asked)| {
-                argument.kind == Kind::Input || same_region(&buffer.layout(), asked)
+        let asked = layouts(arguments);
+        let staging = Staging::new(arguments, Purpose::Query);
+        run(arguments, staging, None)?;
+        let has_settled = arguments
+            .buffers()
+            .zip(&asked)
+            .all(|((argument, answer), asked)| {
+                argument.kind == Kind::Input
+                    || failure::region(&answer.layout()) == failure::region(asked)
             });
-        // Supplied inputs may have been swapped for copies, which are gone.
-        for (((argument, mut buffer), given), &host) in arguments.buffers().zip(&given).zip(&hosts)
-        {
-            if !host.is_null() || (argument.kind == Kind::Input && !settled) {
-                buffer.buffer.host = host;
+        if has_settled || round == MOST_ROUNDS {
+            break;
+        }
+        // A boundary condition must see the input's size again, and not the last answer.
+        for ((argument, mut buffer), given) in arguments.buffers().zip(&given) {
+            if argument.kind == Kind::Input {
                 buffer.set_layout(given);
             }
         }
-        if settled {
-            break;
-        }
-    }
-
-    let pipeline = arguments.pipeline.metadata.name;
-    for (argument, mut buffer) in arguments.buffers().filter(|(_, it)| it.is_query()) {
-        let layout = allocatable(buffer.layout()).ok_or_else(|| {
-            let message = format!(
-                "{pipeline}: `{}` would need strides beyond i32; ask about a smaller output",
-                argument.name
-            );
-            Error::new(Status::BufferAllocationTooLarge, message)
-        })?;
-        buffer.set_layout(&layout);
     }
     Ok(())
+}
+
+/// A query does not look at the size of an input that has memory. So this has the pipeline check
+/// the answers as it would in a call, with outputs that a later check is sure to refuse.
+fn refusal_of_supplied_inputs(arguments: &mut Arguments) -> Option<Failure> {
+    let pipeline = arguments.pipeline;
+    let refuses_huge_stride = !pipeline.large_buffers
+        && arguments
+            .outputs()
+            .any(|(_, it)| !it.dims.is_empty() && !it.is_empty());
+    // An extern stage's output is not checked for this.
+    let refuses_dirty_output = pipeline.offload.is_none() && !pipeline.has_extern_stages;
+    let is_sure_to_stop =
+        arguments.variant.has_checks && (refuses_huge_stride || refuses_dirty_output);
+    let has_work = arguments.outputs().any(|(_, it)| !it.is_empty());
+    if !is_sure_to_stop || !has_work || arguments.buffers().all(|(_, it)| it.is_query()) {
+        return None;
+    }
+
+    let answers = layouts(arguments);
+    // Supplied inputs may be read for bounds, so they must be within reach.
+    let mut staging = Staging::new(arguments, Purpose::Query);
+    let mut failure = staging.apply(arguments).ok().map(|()| {
+        for (argument, buffer) in arguments.buffers().filter(|(_, it)| it.is_query()) {
+            buffer.buffer.host = nowhere();
+            if argument.kind == Kind::Output {
+                buffer.buffer.flags = halide_buffer_flag_device_dirty as u64;
+                buffer.dims.iter_mut().for_each(|dim| dim.stride = i32::MIN);
+            }
+        }
+        // SAFETY: the stride or the flag stops the pipeline at its checks. Before those it reads
+        // only inputs that decide bounds, and those are supplied.
+        unsafe { arguments.quiet_refusal() }
+    });
+    // Nothing reads a descriptor's memory after this.
+    for ((_, mut buffer), answer) in arguments.buffers().zip(&answers) {
+        buffer.set_layout(answer);
+    }
+    if let Some(failure) = &mut failure {
+        arguments.restore_names(failure);
+    }
+    // Regions are checked first. Staging would meet a stride.
+    failure.filter(|it| match Status::try_from(it.code) {
+        Ok(Status::AccessOutOfBounds) => true,
+        Ok(Status::ConstraintViolated) => Refusal::of(it).is_none(),
+        _ => false,
+    })
+}
+
+fn layouts(arguments: &mut Arguments) -> Vec<Vec<Dim>> {
+    arguments.buffers().map(|(_, it)| it.layout()).collect()
+}
+
+fn covers(outer: &[Dim], inner: &[Dim]) -> bool {
+    let end = |dim: &Dim| i64::from(dim.min) + i64::from(dim.extent);
+    let is_empty = inner.iter().any(|dim| dim.extent == 0);
+    is_empty || (outer.iter().zip(inner)).all(|(a, b)| a.min <= b.min && end(a) >= end(b))
 }
 
 /// Halide proposes planar strides, and then overwrites those that the generator constrains. For
@@ -146,31 +195,36 @@ fn allocatable(mut proposed: Vec<Dim>) -> Option<Vec<Dim>> {
     for dim in &mut proposed {
         dim.extent = dim.extent.max(0);
     }
-    let mut planar = 1i32;
-    let mut order: Vec<_> = (proposed.iter().enumerate())
-        .map(|(d, dim)| {
-            let holds_channels = dim.stride == 1 && proposed[0].stride > 1;
-            let is_free = d > 0 && dim.stride == planar && !holds_channels;
-            planar = planar.wrapping_mul(dim.extent);
-            (is_free, dim.stride as u32, usize::MAX - d)
-        })
-        .collect();
-    let nested = |order: &[(bool, u32, usize)]| {
-        let (mut layout, mut span) = (proposed.clone(), 1i64);
-        for &(_, _, from_end) in order {
-            let dim = &mut layout[usize::MAX - from_end];
-            if dim.extent > 1 {
-                dim.stride = i32::try_from(span.max(dim.stride.into())).ok()?;
-                span = i64::from(dim.stride) * i64::from(dim.extent);
-            }
+    let mut is_free = Vec::new();
+    let mut planar_stride = 1i32;
+    for (d, dim) in proposed.iter().enumerate() {
+        let holds_channels = dim.stride == 1 && proposed[0].stride > 1;
+        is_free.push(d > 0 && dim.stride == planar_stride && !holds_channels);
+        planar_stride = planar_stride.wrapping_mul(dim.extent);
+    }
+
+    // Innermost first. A stride that has overflowed is negative, and counts as large.
+    let mut order = Vec::from_iter(0..proposed.len());
+    order.sort_by_key(|&d| proposed[d].stride as u32);
+    if nested(&proposed, &order).as_ref() == Some(&proposed) {
+        return Some(proposed);
+    }
+    // Of two that have one stride, the later dimension is the channels.
+    order.reverse();
+    order.sort_by_key(|&d| proposed[d].stride as u32);
+    order.sort_by_key(|&d| is_free[d]);
+    nested(&proposed, &order)
+}
+
+/// `layout`, with each stride in `order` raised until it steps over the ones before.
+fn nested(layout: &[Dim], order: &[usize]) -> Option<Vec<Dim>> {
+    let (mut layout, mut span) = (layout.to_vec(), 1i64);
+    for &d in order {
+        let dim = &mut layout[d];
+        if dim.extent > 1 {
+            dim.stride = i32::try_from(span.max(dim.stride.into())).ok()?;
+            span = i64::from(dim.stride) * i64::from(dim.extent);
         }
-        Some(layout)
-    };
-    order.sort_by_key(|&(_, stride, _)| stride);
-    nested(&order)
-        .filter(|layout| *layout == proposed)
-        .or_else(|| {
-            order.sort();
-            nested(&order)
-        })
+    }
+    Some(layout)
 }

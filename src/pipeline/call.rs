@@ -1,203 +1,133 @@
-//! The one path from a generated function to a pipeline's code.
+//! The path from a generated function to a pipeline's code.
 
-use std::ffi::{c_int, c_void};
-use std::ptr;
+use super::arguments::Arguments;
+use super::bounds::rounded_outputs;
+use super::descriptor::Passed;
+use super::failure::{self, Circumstances};
+use super::linked::Pipeline;
+use super::reach::PLAINLY_FITS;
+use super::run::{Stopped, run};
+use super::staging::{Purpose, Staging};
+use crate::buffer::Dim;
+use crate::error::Error;
+use crate::hooks::{self, Failure};
+use crate::runtime::Status;
 
-use super::descriptor::AnyDescriptor;
-use super::metadata::{Argument, Kind, Metadata};
-use super::stand_in::StandIn;
-use super::transfer::{self, Offload};
-use super::variants::{Variant, Variants};
-use super::{failure, names, prepare};
-use crate::Error;
-use crate::hooks::{self, EntryPoints, Failure, Uses};
-use crate::runtime::halide_buffer_t;
-
-/// Each retry settles one stride. More than this many means that they contradict each other.
-const MOST_RETRIES: usize = 32;
-
-/// A linked pipeline.
+/// What to do with an output that is smaller than what the schedule computes.
+#[derive(Clone, Copy, PartialEq)]
 #[doc(hidden)]
-pub struct Pipeline {
-    pub metadata: &'static Metadata,
-    /// A function, since on Rust 1.85 a constant cannot refer to a static that changes.
-    pub variants: fn() -> &'static Variants,
-    pub runtime: &'static EntryPoints,
-    pub uses: Uses,
-    /// `None` if it knows nothing of devices.
-    pub offload: Option<&'static Offload>,
-    /// Whether every variant computes offsets in 64 bits.
-    pub large_buffers: bool,
-    /// Whether it is known to refuse every read from an empty input.
-    pub checks_empty_inputs: bool,
-}
-
-/// One entry of a pipeline's argument vector.
-#[derive(Clone, Copy)]
-pub struct Passed {
-    pub(super) address: *mut c_void,
-    size: u64,
-}
-
-impl Passed {
-    #[inline]
-    #[doc(hidden)]
-    pub fn scalar<T>(value: &T) -> Self {
-        let address = ptr::from_ref(value).cast_mut().cast();
-        Self { address, size: 0 }
-    }
-
-    #[inline]
-    pub(super) fn buffer(buffer: *mut halide_buffer_t, size: u64) -> Self {
-        let address = buffer.cast();
-        Self { address, size }
-    }
-}
-
-/// An argument vector that matches its pipeline's metadata.
-pub(crate) struct Arguments<'a> {
-    pub pipeline: &'a Pipeline,
-    variant: &'static Variant,
-    vector: &'a mut [*mut c_void],
-    pub size: u64,
+pub enum SmallOutput {
+    Refuse,
+    /// Compute more, and crop.
+    Enlarge,
 }
 
 impl Pipeline {
     /// # Safety
     /// The pipeline is trusted as `include_pipelines!` says. `arguments` are its user context, if
     /// it has one, and then live values and descriptors of the types that its metadata lists, with
-    /// outputs made by `Descriptor::output`.
+    /// outputs whose elements may be written.
     #[inline(always)]
-    pub unsafe fn call<const N: usize>(&self, arguments: [Passed; N]) -> Result<(), Error> {
-        let size = arguments.iter().fold(0, |size, passed| size | passed.size);
-        let mut vector = arguments.map(|passed| passed.address);
-        let mut failure = None;
+    pub unsafe fn call<const N: usize>(
+        &self,
+        small_output: SmallOutput,
+        arguments: [Passed; N],
+    ) -> Result<(), Error> {
         let variant = (self.variants)().chosen(self.metadata.name)?;
-        if size < prepare::PLAINLY_FITS && self.uses.is_nothing() && self.offload.is_none() {
-            // SAFETY: the caller's promise, and no buffer is empty or can overflow an offset.
+        // As large as the largest, to within a factor of two.
+        let size = arguments.iter().fold(0, |size, passed| size | passed.size);
+        let involves_device = self.offload.is_some() || arguments.iter().any(|it| it.is_on_device);
+        let mut vector = arguments.map(|passed| passed.address);
+        let mut tried = None;
+        if size < PLAINLY_FITS && !involves_device {
+            // SAFETY: the vector is the pipeline's, and no buffer is empty or can overflow an offset.
             let entry = || unsafe { (variant.entry)(vector.as_mut_ptr()) };
-            match hooks::run(self.runtime, size, entry) {
+            let outcome = match self.uses.is_nothing() {
+                true => hooks::run(self.runtime, size, entry),
+                false => hooks::run_using(self.runtime, self.uses, size, entry),
+            };
+            match outcome {
                 Ok(()) => return Ok(()),
-                Err(first) => failure = Some(first),
+                Err(failure) => tried = Some(failure),
             }
         }
-        // SAFETY: the caller's promise.
-        unsafe { Arguments::new(self, variant, &mut vector, size) }.finish(failure)
+        // SAFETY: this function has the same terms, and the variant is the one for this CPU.
+        let mut arguments = unsafe { Arguments::new(self, variant, &mut vector, size) };
+        call_with_staging(&mut arguments, small_output, tried)
     }
 }
 
-impl<'a> Arguments<'a> {
-    /// # Safety
-    /// As for [`Pipeline::call`].
-    #[inline]
-    pub(super) unsafe fn new(
-        pipeline: &'a Pipeline,
-        variant: &'static Variant,
-        vector: &'a mut [*mut c_void],
-        size: u64,
-    ) -> Self {
-        Self {
-            pipeline,
-            variant,
-            vector,
-            size,
-        }
+/// All that the inlined part of a call leaves, after it has failed if it `tried`.
+#[inline(never)]
+fn call_with_staging(
+    arguments: &mut Arguments,
+    small_output: SmallOutput,
+    tried: Option<Failure>,
+) -> Result<(), Error> {
+    // Halide refuses many empty outputs, though there is nothing to compute.
+    if arguments.outputs().all(|(_, output)| output.is_empty()) {
+        return Ok(());
     }
+    let staging = Staging::new(arguments, Purpose::Compute);
+    let mut failure = match run(arguments, staging, tried) {
+        Ok(()) => return Ok(()),
+        Err(Stopped::Early(error)) => return Err(error),
+        Err(Stopped::ByPipeline(failure)) => failure,
+    };
+    let rounded = is_about_a_region(&failure)
+        .then(|| rounded_outputs(arguments))
+        .flatten();
 
-    pub fn buffers(&mut self) -> impl Iterator<Item = (&'static Argument, AnyDescriptor<'_>)> {
-        // SAFETY: each is a descriptor of its own, and `self` is borrowed, so no call runs.
-        (self.raw_buffers()).map(|(argument, raw)| (argument, unsafe { AnyDescriptor::new(raw) }))
-    }
-
-    /// The addresses that the pipeline gets for [`buffers`](Self::buffers).
-    pub fn descriptors(&self) -> Vec<*mut halide_buffer_t> {
-        self.raw_buffers().map(|(_, raw)| raw).collect()
-    }
-
-    fn raw_buffers(&self) -> impl Iterator<Item = (&'static Argument, *mut halide_buffer_t)> {
-        let listed = self.pipeline.metadata.arguments;
-        let passed = &self.vector[self.vector.len() - listed.len()..];
-        (listed.iter().zip(passed))
-            .filter(|(argument, _)| argument.kind != Kind::Scalar)
-            .map(|(argument, buffer)| (argument, buffer.cast()))
-    }
-
-    /// Runs the pipeline's code.
-    ///
-    /// # Safety
-    /// The buffers are prepared, and this is one of our calls.
-    pub unsafe fn enter(&mut self) -> c_int {
-        // SAFETY: `new`'s promise, and no buffer can overflow an offset.
-        unsafe { (self.variant.entry)(self.vector.as_mut_ptr()) }
-    }
-
-    /// Everything that the inlined part of a call leaves, after its `failure` if it tried.
-    #[inline(never)]
-    fn finish(mut self, failure: Option<Failure>) -> Result<(), Error> {
-        let has_work = |(argument, buffer): (&Argument, AnyDescriptor)| {
-            argument.kind == Kind::Output && !buffer.is_empty()
-        };
-        match failure {
-            Some(failure) => self.retry(failure, MOST_RETRIES),
-            None if self.buffers().any(has_work) => self.run(MOST_RETRIES),
-            // Halide refuses many empty outputs, though there is nothing to compute.
-            None => Ok(()),
-        }
-    }
-
-    /// Makes the buffers fit for the pipeline, and runs it.
-    pub(super) fn run(&mut self, retries: usize) -> Result<(), Error> {
-        let Pipeline { runtime, uses, .. } = *self.pipeline;
-        let copies = prepare::buffers(self)?;
-        let outcome = match self.pipeline.offload {
-            Some(offload) => transfer::run(self, offload)?,
-            // SAFETY: the buffers have just been prepared.
-            None => hooks::run_using(runtime, uses, self.size, || unsafe { self.enter() }),
-        };
-        outcome.or_else(|failure| self.retry(failure, retries))?;
-        copies.into_iter().for_each(StandIn::write_back);
-        Ok(())
-    }
-
-    /// The name by which the pipeline's code knows each output, which it tells when one is null.
-    fn ask_output_names(&mut self) -> Vec<names::Renamed> {
-        let Pipeline {
-            runtime,
-            uses,
-            metadata,
-            ..
-        } = *self.pipeline;
-        let first = self.vector.len() - metadata.arguments.len();
-        let mut renamed = Vec::new();
-        for (index, argument) in (first..).zip(metadata.arguments) {
-            if argument.kind == Kind::Output && self.variant.has_checks {
-                let output = std::mem::replace(&mut self.vector[index], ptr::null_mut());
-                let mut refusal = String::new();
-                _ = hooks::run_using(runtime, uses, 0, || {
-                    // SAFETY: a pipeline with checks refuses a null buffer before it does anything.
-                    refusal = hooks::messages::capture_print(|| _ = unsafe { self.enter() });
-                    0
-                });
-                self.vector[index] = output;
-                renamed.extend(names::Renamed::from_refusal(argument.name, &refusal));
+    if let (Some(rounded), SmallOutput::Enlarge) = (&rounded, small_output) {
+        // A vector that is shifted inwards starts before a narrow output. One that ends after it
+        // computes the same elements, and more inputs cover it.
+        for regions in [&from_given_mins(arguments, rounded), rounded] {
+            let mut staging = Staging::new(arguments, Purpose::Compute);
+            staging.enlarge(regions);
+            match run(arguments, staging, None) {
+                Ok(()) => return Ok(()),
+                Err(Stopped::Early(error)) => return Err(error),
+                Err(Stopped::ByPipeline(next)) if is_about_a_region(&next) => {}
+                Err(Stopped::ByPipeline(next)) => {
+                    failure = next;
+                    break;
+                }
             }
         }
-        renamed
     }
 
-    #[cold]
-    fn retry(&mut self, mut failure: Failure, retries: usize) -> Result<(), Error> {
-        let renamed = (self.pipeline.variants)().renamed_outputs(|| self.ask_output_names());
-        for message in &mut failure.messages {
-            *message = names::restore(message, renamed);
-        }
-        if retries > 0 && prepare::meet_idle_stride(self, &failure) {
-            return self.run(retries - 1);
-        }
-        let name = self.pipeline.metadata.name;
-        match self.buffers().any(|(_, it)| it.buffer.device != 0) {
-            true => Err(failure::explain_with_device_buffers(name, &failure)),
-            false => Err(failure::explain(name, &failure)),
+    let buffers = arguments.buffers().zip(rounded.iter().flatten());
+    let mut enlarged = buffers.filter(|((_, given), region)| given.layout() != **region);
+    let rounded = enlarged
+        .next()
+        .map(|((argument, _), region)| (argument.name, &region[..]));
+    drop(enlarged);
+    let circumstances = Circumstances {
+        has_bounds_query: arguments.pipeline.has_bounds_query,
+        has_device_buffers: arguments.buffers().any(|(_, it)| it.buffer.device != 0),
+        is_staged: true,
+        rounded,
+    };
+    Err(failure::explain(
+        arguments.pipeline.metadata.name,
+        &failure,
+        &circumstances,
+    ))
+}
+
+/// Whether the pipeline's own checks refused the coordinates that a buffer covers.
+fn is_about_a_region(failure: &Failure) -> bool {
+    let codes = [Status::AccessOutOfBounds, Status::ConstraintViolated];
+    failure.messages.len() == 1 && codes.iter().any(|&it| failure.code == it as i32)
+}
+
+/// `regions`, each moved to start where the given buffer does.
+fn from_given_mins(arguments: &mut Arguments, regions: &[Vec<Dim>]) -> Vec<Vec<Dim>> {
+    let mut moved = regions.to_vec();
+    for ((_, given), region) in arguments.buffers().zip(&mut moved) {
+        for (dim, given) in region.iter_mut().zip(&*given.dims) {
+            dim.min = given.min;
         }
     }
+    moved
 }

@@ -1,12 +1,15 @@
 //! `halide_buffer_t`s, made for one call.
 
+use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::{ptr, slice};
 
-use super::call::Passed;
+use super::reach::size_bound;
 use crate::buffer::describe::{from_raw, host_buffer, is_query, to_raw, type_tag};
+use crate::buffer::{Dim, Storage, StorageMut, Strided};
+use crate::device::DeviceBuffer;
+use crate::element::{Element, ElementType};
 use crate::runtime::{halide_buffer_t, halide_dimension_t};
-use crate::{DeviceBuffer, Dim, Element, ElementType, Storage, StorageMut, Strided};
 
 /// What a pipeline can read: a [`View`](crate::View), [`ViewMut`](crate::ViewMut),
 /// [`Buffer`](crate::Buffer) or [`DeviceBuffer`] of the right element type and rank. This trait is
@@ -116,17 +119,37 @@ impl<'a, const N: usize> Descriptor<'a, N> {
     #[inline]
     pub fn pass(&mut self, element: ElementType, spare: u16) -> Passed {
         self.buffer.type_ = type_tag(element, spare);
-        let mut size = super::prepare::size_bound(&self.dims);
-        // Known at compile time for a view.
-        if self.buffer.device != 0 {
-            size |= super::prepare::PLAINLY_FITS;
+        Passed {
+            size: size_bound(&self.dims),
+            is_on_device: self.buffer.device != 0,
+            address: self.as_mut_ptr().cast(),
         }
-        Passed::buffer(self.as_mut_ptr(), size)
     }
 
     #[doc(hidden)]
     pub fn dims(&self) -> [Dim; N] {
         self.dims.map(from_raw)
+    }
+}
+
+/// One entry of a pipeline's argument vector.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct Passed {
+    pub(super) address: *mut c_void,
+    /// A buffer's [`size_bound`].
+    pub(super) size: u64,
+    pub(super) is_on_device: bool,
+}
+
+impl Passed {
+    #[inline]
+    pub fn scalar<T>(value: &T) -> Self {
+        Self {
+            address: ptr::from_ref(value).cast_mut().cast(),
+            size: 0,
+            is_on_device: false,
+        }
     }
 }
 
@@ -157,12 +180,8 @@ impl AnyDescriptor<'_> {
         is_query(self.buffer)
     }
 
-    pub fn each_dim(&self) -> impl Iterator<Item = Dim> + Clone {
-        self.dims.iter().copied().map(from_raw)
-    }
-
     pub fn layout(&self) -> Vec<Dim> {
-        self.each_dim().collect()
+        self.dims.iter().copied().map(from_raw).collect()
     }
 
     pub fn set_layout(&mut self, layout: &[Dim]) {

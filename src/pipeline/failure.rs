@@ -1,94 +1,91 @@
 //! Turns a code and Halide's messages into an error that says what to do.
 
+use std::ops::Range;
+
+use super::refusal::Refusal;
+use crate::buffer::Dim;
+use crate::error::Error;
 use crate::hooks::Failure;
-use crate::{Error, Status};
+use crate::runtime::Status;
 
 pub(super) const DOWNLOAD_IT: &str = "Download the `DeviceBuffer`, and pass a view or `Buffer`";
 
-/// A pipeline's complaint about a stride.
-pub(super) struct StrideConstraint<'a> {
-    pub buffer: &'a str,
-    pub dimension: usize,
-    pub given: i32,
-    pub required: i32,
-}
-
-impl<'a> StrideConstraint<'a> {
-    /// Reads `Constraint violated: input.stride.0 (3) == 1 (1)`.
-    pub fn of(failure: &'a Failure) -> Option<Self> {
-        if failure.code != Status::ConstraintViolated as i32 {
-            return None;
-        }
-        let complaint = failure
-            .messages
-            .first()?
-            .strip_prefix("Constraint violated: ")?;
-        let (left, right) = complaint.split_once(") == ")?;
-        let (buffer, left) = left.rsplit_once(".stride.")?;
-        let (dimension, given) = left.split_once(" (")?;
-        let (_, required) = right.strip_suffix(')')?.rsplit_once('(')?;
-        Some(Self {
-            buffer,
-            dimension: dimension.parse().ok()?,
-            given: given.parse().ok()?,
-            required: required.parse().ok()?,
-        })
-    }
-
-    fn remedy(&self) -> String {
-        let Self {
-            buffer,
-            dimension,
-            required,
-            ..
-        } = self;
-        let layout = match (dimension, required) {
-            (0, 1) => "planar pixels, with x innermost (`Buffer::new`)".into(),
-            (0, _) => format!("interleaved pixels of {required} channels (`Buffer::interleaved`)"),
-            (2, 1) => "interleaved pixels (`Buffer::interleaved`)".into(),
-            _ => format!("a stride of {required} in dimension {dimension} (`Buffer::with_dims`)"),
-        };
-        format!(
-            "`{buffer}` must have {layout}: convert it with `copy_from`, or let the generator \
-             take any stride with `dim({dimension}).set_stride(Expr())`"
-        )
-    }
+/// What decides which advice is true.
+#[derive(Default)]
+pub(super) struct Circumstances<'a> {
+    pub has_bounds_query: bool,
+    pub has_device_buffers: bool,
+    /// Whether a layout would have been copied, had that helped.
+    pub is_staged: bool,
+    /// An output that is smaller than what the schedule computes, and what that is.
+    pub rounded: Option<(&'a str, &'a [Dim])>,
 }
 
 #[cold]
-pub(crate) fn explain(name: &str, failure: &Failure) -> Error {
-    let status = Status::try_from(failure.code).ok();
+pub(super) fn explain(name: &str, failure: &Failure, circumstances: &Circumstances) -> Error {
+    let remedy = remedy(name, failure, circumstances).map(|remedy| format!(". {remedy}."));
+    let message = format!("{name}: {}{}", failure.cause(), remedy.unwrap_or_default());
+    Error::with_code(failure.code, message)
+}
+
+fn remedy(name: &str, failure: &Failure, circumstances: &Circumstances) -> Option<String> {
+    const GUARD: &str = "schedule with `TailStrategy::GuardWithIf`";
+    const BOUNDARY: &str = "give the generator a boundary condition";
+
     let cause = failure.cause();
-    let remedy = match status {
-        Some(Status::AccessOutOfBounds) if cause.starts_with("Input buffer") => Some(format!(
-            "Pass an input that covers what `{name}::bounds` asks for, or a smaller output, or \
-             give the generator a boundary condition"
-        )),
-        Some(Status::AccessOutOfBounds) if cause.starts_with("Output buffer") => Some(format!(
-            "Pass an output as large as `{name}::bounds` rounds it to, or schedule with \
-             `TailStrategy::GuardWithIf`"
-        )),
-        Some(Status::UnalignedHostPtr) => {
-            Some("Copy it into a `Buffer`, which is aligned to 128 bytes".into())
+    let is_input = cause.starts_with("Input buffer");
+    let is_output = cause.starts_with("Output buffer");
+    let rounding = circumstances.rounded.map(|(output, layout)| {
+        format!(
+            "The schedule computes {:?} for an `{output}` of this size",
+            region(layout)
+        )
+    });
+    Some(match (Status::try_from(failure.code).ok()?, rounding) {
+        (Status::AccessOutOfBounds, Some(rounding)) if is_input => format!(
+            "{rounding}. Pass a larger output and inputs for it, or {GUARD}, or {BOUNDARY} and call \
+             `{name}::realize`"
+        ),
+        (Status::AccessOutOfBounds | Status::ConstraintViolated, Some(rounding)) => {
+            format!("{rounding}. Pass one as large, or call `{name}::realize`, or {GUARD}")
         }
-        Some(Status::OutOfMemory | Status::DeviceMallocFailed) => {
-            Some("Work in smaller tiles".into())
+        (Status::AccessOutOfBounds, _) if is_input && circumstances.has_bounds_query => format!(
+            "Pass an input that covers what `{name}::bounds` asks for, or a smaller output, or {BOUNDARY}"
+        ),
+        (Status::AccessOutOfBounds, _) if is_input => format!(
+            "Pass an input that covers that, or {BOUNDARY}. If the output is narrower than a vector \
+             or a tile, {GUARD}"
+        ),
+        (Status::AccessOutOfBounds, _) if is_output => {
+            format!("Pass an output that covers that, or {GUARD}")
         }
-        _ => StrideConstraint::of(failure).map(|constraint| constraint.remedy()),
-    };
-    let remedy = remedy.map_or(String::new(), |remedy| format!(". {remedy}."));
-    Error::with_code(failure.code, format!("{name}: {cause}{remedy}"))
+        (Status::OutOfMemory | Status::DeviceMallocFailed, _) => "Work in smaller tiles".to_owned(),
+        (Status::HostIsNull | Status::CopyToHostFailed, _) if circumstances.has_device_buffers => {
+            format!("A stage needs it on the CPU. {DOWNLOAD_IT}")
+        }
+        _ => return layout_remedy(&Refusal::of(failure)?, circumstances),
+    })
 }
 
-/// Like [`explain`], for a call in which a buffer had no host memory.
-#[cold]
-pub(super) fn explain_with_device_buffers(name: &str, failure: &Failure) -> Error {
-    match Status::try_from(failure.code) {
-        Ok(Status::HostIsNull | Status::CopyToHostFailed) => {
-            let cause = failure.cause();
-            let message = format!("{name}: {cause}. A stage needs it on the CPU. {DOWNLOAD_IT}.");
-            Error::with_code(failure.code, message)
-        }
-        _ => explain(name, failure),
-    }
+fn layout_remedy(refusal: &Refusal, circumstances: &Circumstances) -> Option<String> {
+    let Refusal::Stride { of, required, .. } = refusal else {
+        return Some("Copy it into a `Buffer`, which is aligned to 128 bytes".to_owned());
+    };
+    let (buffer, d) = (of.buffer, of.dimension);
+    let change = if circumstances.has_device_buffers {
+        "a `DeviceBuffer` is never copied, so upload one that has it"
+    } else if circumstances.is_staged {
+        "no layout of its extents meets that and its other constraints, so check its extents, such as the number of channels"
+    } else {
+        "convert it with `copy_from`"
+    };
+    Some(format!(
+        "`{buffer}` must have a stride of {required} in dimension {d}: {change}, or let the \
+         generator take any stride with `dim({d}).set_stride(Expr())`"
+    ))
+}
+
+/// The coordinates that a layout covers.
+pub(super) fn region(layout: &[Dim]) -> Vec<Range<i32>> {
+    layout.iter().map(|dim| dim.range()).collect()
 }

@@ -1,6 +1,6 @@
 //! What a pipeline says about itself. Each generated module has a `METADATA`.
 
-use crate::ElementType;
+use crate::element::ElementType;
 
 /// A pipeline's name, targets and arguments, as read from its archive.
 #[derive(Clone, Copy, Debug, PartialEq)]

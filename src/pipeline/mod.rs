@@ -1,28 +1,37 @@
 //! Calling a pipeline: what generated functions are a typed shell over.
 
+mod arguments;
 mod bounds;
 mod call;
 mod descriptor;
 mod failure;
+mod linked;
 pub mod metadata;
 mod names;
-mod prepare;
+mod query;
+mod ranges;
 pub mod raw;
+mod reach;
+mod realize;
+mod refusal;
+mod run;
 mod stage;
-mod stand_in;
+mod staging;
 mod transfer;
 mod variants;
 
-pub use bounds::Query;
 pub use descriptor::{Input, Output};
+pub use query::Query;
 
 /// What generated code and this crate's macros use. It changes without notice.
 #[doc(hidden)]
 pub mod generated {
-    pub use super::call::{Passed, Pipeline};
-    pub use super::descriptor::Descriptor;
+    pub use super::call::SmallOutput;
+    pub use super::descriptor::{Descriptor, Passed};
+    pub use super::linked::{Offload, Pipeline};
+    pub use super::ranges::out_of_range;
+    pub use super::realize::NewOutput;
     pub use super::stage::{StageArgument, StageResult, run_stage};
-    pub use super::transfer::Offload;
     pub use super::variants::{Variant, Variants};
     pub use crate::hooks::{CacheInternals, EntryPoints, Uses, tidy_at_exit};
     pub use std::arch;

@@ -23,9 +23,12 @@ use std::ffi::c_int;
 pub use super::descriptor::Descriptor;
 use super::failure;
 use crate::buffer::describe::from_raw;
+use crate::buffer::{Dim, View, ViewMut};
+use crate::element::Element;
+use crate::error::Error;
 use crate::hooks::{self, EntryPoints, Uses};
+use crate::runtime::Status;
 use crate::runtime::{halide_buffer_flag_device_dirty, halide_buffer_t};
-use crate::{Dim, Element, Error, Status, View, ViewMut};
 
 /// Runs `c_code`, which calls pipelines or the runtime, as a generated function would: errors are
 /// captured and do not abort, loops are scheduled, and the cache and the profiler are guarded.
@@ -37,7 +40,7 @@ use crate::{Dim, Element, Error, Status, View, ViewMut};
 pub fn call(name: &str, c_code: impl FnOnce() -> c_int) -> Result<(), Error> {
     let _devices = crate::device::enter()?;
     hooks::run_using(EntryPoints::LINKED, Uses::ANYTHING, 0, c_code)
-        .map_err(|failure| failure::explain(name, &failure))
+        .map_err(|failure| failure::explain(name, &failure, &Default::default()))
 }
 
 /// Views the host memory of a `halide_buffer_t`.

@@ -15,6 +15,10 @@ const FAULTS: &str = "explicit_bound fixed_input debug_file aligned bad_fold sma
 const STAGES: &str = "split_output split_in_strips tiled_in_strips oversized_tiles \
     rounded_in_strips used_twice async_at_root";
 
+/// The ways of building `constrained`.
+const CONSTRAINED: &str = "wants_planar wants_rgb wants_rgbx wants_dense wants_round_rows \
+    wants_equal_rows wants_page wants_fixed_rows wide_vectors rounds_up rounds_down narrow_input";
+
 fn main() -> Result<(), Error> {
     let sdk = Sdk::find()?;
     let (release, ..) = sdk.version();
@@ -44,6 +48,19 @@ fn main() -> Result<(), Error> {
             .exported(),
         variant("brighten", "unchecked").feature("no_asserts"),
     ];
+    let constrained = |name| {
+        let generator = Generator::cpp("constrained", "halide/whole.cpp");
+        generator.function_name(name).param("how", name)
+    };
+    generators.extend(CONSTRAINED.split_whitespace().map(constrained));
+    let grid = Generator::cpp("grid", "halide/whole.cpp");
+    generators.push(
+        grid.clone()
+            .range("sigmaSpace", 0.01..=1.0)
+            .range("shift", -4..=300),
+    );
+    generators.push(grid.function_name("strict_grid").feature("strict_float"));
+    generators.push(Generator::cpp("two_outputs", "halide/whole.cpp"));
     if is_x86 {
         let partly_unchecked = cpp("brighten").function_name("partly_unchecked");
         generators.push(partly_unchecked.target("sse41-no_asserts,x86-64"));

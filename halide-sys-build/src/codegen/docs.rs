@@ -1,7 +1,7 @@
 //! The rustdoc of generated functions.
 
 use super::function::{Function, Parameter};
-use crate::signature::{Argument, Kind, Scalar};
+use crate::signature::{Argument, Kind, Scalar, TypeCode};
 
 pub(super) fn attribute(text: &str) -> String {
     format!("#[doc = {text:?}]\n")
@@ -18,10 +18,38 @@ pub(super) fn code(name: &str) -> String {
 pub(super) fn call(function: &Function) -> String {
     format!(
         "Runs the Halide pipeline {}.\n\n\
-         | Argument | Role | Type | Rank | Range | Default |\n|---|---|---|---|---|---|\n{}\n\
+         | Argument | Role | Type | Rank | Range | Default |\n|---|---|---|---|---|---|\n{}\n{}\
          # Errors\n\nIf the pipeline refuses an argument, or fails. Outputs may then be partly written.{}",
         code(&function.pipeline.name),
         function.join(row),
+        unbounded_scalars(function),
+        safety(function)
+    )
+}
+
+fn unbounded_scalars(function: &Function) -> String {
+    let is_unbounded = |Parameter { argument, .. }: &&Parameter| {
+        let is_number = argument.ty.code != TypeCode::Handle && argument.ty.bits > 1;
+        argument.kind == Kind::Scalar
+            && is_number
+            && (argument.min.is_none() || argument.max.is_none())
+    };
+    let scalars = function.parameters.iter().filter(is_unbounded);
+    match Vec::from_iter(scalars.map(|it| code(&it.name))).join(", ") {
+        names if names.is_empty() => names,
+        names => format!(
+            "These scalars have no range, or only one end of one: {names}. If one decides \
+             coordinates, some values can crash the pipeline; give it a `Generator::range`.\n\n"
+        ),
+    }
+}
+
+pub(super) fn realize(function: &Function) -> String {
+    format!(
+        "Runs {} into new, dense buffers with these extents and mins of 0. Where the schedule \
+         computes more than that, the rest is dropped.\n\n\
+         # Errors\n\nIf the pipeline refuses an argument, or fails.{}",
+        code(&function.pipeline.name),
         safety(function)
     )
 }
@@ -30,13 +58,13 @@ pub(super) fn bounds(function: &Function) -> String {
     format!(
         "Asks {} what it needs of its inputs for outputs that cover these regions, and what it \
          rounds those to. It computes nothing.\n\n\
-         # Errors\n\nIf the regions cannot meet the pipeline's constraints.{}",
+         # Errors\n\nIf the regions cannot meet the pipeline's constraints, or a supplied input is too small.{}",
         code(&function.pipeline.name),
         safety(function)
     )
 }
 
-fn safety(function: &Function) -> String {
+pub(super) fn safety(function: &Function) -> String {
     match function.hazards().join("\n\n") {
         hazards if hazards.is_empty() => hazards,
         hazards => format!("\n\n# Safety\n\n{hazards}"),

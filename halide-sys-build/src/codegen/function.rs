@@ -82,12 +82,47 @@ impl<'a> Function<'a> {
             .count()
     }
 
+    /// `text` of the output, or a tuple of it for each.
+    pub fn for_outputs(&self, text: impl Fn(&Parameter) -> String) -> String {
+        let outputs = self
+            .parameters
+            .iter()
+            .filter(|it| it.argument.kind == Kind::Output);
+        match &Vec::from_iter(outputs.map(text))[..] {
+            [only] => only.clone(),
+            several => format!("({})", several.join(", ")),
+        }
+    }
+
+    pub fn realized_type(&self) -> String {
+        let buffers = self.for_outputs(|it| format!("__halide_sys::Buffer<{}>", it.shape()));
+        format!("::core::result::Result<{buffers}, __halide_sys::Error>")
+    }
+
     pub fn join(&self, text: impl Fn(&Parameter) -> String) -> String {
         self.parameters.iter().map(text).collect()
     }
 }
 
 impl Parameter<'_> {
+    /// Its line among the function's parameters.
+    pub fn for_call(&self) -> String {
+        let (name, shape) = (&self.name, self.shape());
+        match self.argument.kind {
+            Kind::Scalar => format!("    {name}: {},\n", self.rust_type()),
+            Kind::Input => format!("    {name}: &impl __halide_sys::Input<{shape}>,\n"),
+            Kind::Output => format!("    {name}: &mut impl __halide_sys::Output<{shape}>,\n"),
+        }
+    }
+
+    /// The same for `realize`.
+    pub fn for_realize(&self) -> String {
+        match self.argument.kind {
+            Kind::Output => format!("    {}: [usize; {}],\n", self.name, self.argument.rank),
+            _ => self.for_call(),
+        }
+    }
+
     /// The scalar's or the elements' type.
     pub fn rust_type(&self) -> String {
         match (self.element.as_str(), self.argument.kind) {

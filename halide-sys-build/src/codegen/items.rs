@@ -2,20 +2,15 @@
 
 use super::function::{Function, Parameter};
 use super::names::ALLOW;
-use super::{docs, metadata, offload, variants};
+use super::{docs, metadata, offload, scalars, variants};
 use crate::signature::{Kind, Pipeline, TypeCode};
+
+const SMALL_OUTPUT: &str = "__halide_sys::generated::SmallOutput";
 
 impl Function<'_> {
     /// The typed function. Its module, also called `name`, holds [`support`](Self::support).
     pub fn call(&self, name: &str) -> String {
-        let parameters = self.join(|it| {
-            let (name, shape) = (&it.name, it.shape());
-            match it.argument.kind {
-                Kind::Scalar => format!("    {name}: {},\n", it.rust_type()),
-                Kind::Input => format!("    {name}: &impl __halide_sys::Input<{shape}>,\n"),
-                Kind::Output => format!("    {name}: &mut impl __halide_sys::Output<{shape}>,\n"),
-            }
-        });
+        let parameters = self.join(|it| it.for_call());
         let descriptors = self.join(|Parameter { name, argument, .. }| {
             let describe = match argument.kind {
                 Kind::Scalar => return String::new(),
@@ -28,17 +23,21 @@ impl Function<'_> {
         });
         format!(
             "{}{ALLOW}\n#[inline]\npub {}fn {name}(\n{parameters}) \
-             -> ::core::result::Result<(), __halide_sys::Error> {{\n{descriptors}{}\n}}\n",
+             -> ::core::result::Result<(), __halide_sys::Error> {{\n{}{descriptors}{}\n}}\n",
             docs::attribute(&docs::call(self)),
             self.unsafety(),
-            self.invoke(&format!("self::{name}::__PIPELINE.call")),
+            scalars::checks(self, &format!("self::{name}::METADATA")),
+            self.invoke(&format!(
+                "self::{name}::__PIPELINE.call({SMALL_OUTPUT}::Refuse, "
+            )),
         )
     }
 
-    pub fn support(&self) -> String {
+    pub fn support(&self, rust_name: &str) -> String {
         let Pipeline {
             name,
             checks_empty_inputs,
+            defines_everything,
             ..
         } = self.pipeline;
         let is_half = |it: &Parameter| it.element.ends_with("F16");
@@ -58,10 +57,14 @@ impl Function<'_> {
             false => "::core::option::Option::None",
         };
         let large_buffers = self.variants_with("large_buffers") == self.pipeline.variants.len();
-        let bounds = match self.variants_with("no_bounds_query") {
-            0 => self.bounds(),
-            _ => String::new(),
+        let has_bounds_query = self.variants_with("no_bounds_query") == 0;
+        let bounds = if has_bounds_query {
+            self.bounds()
+        } else {
+            String::new()
         };
+        let has_extern_stages = imports("halide_error_extern_stage_failed");
+        let (realize, params) = (self.realize(), scalars::params(self, rust_name));
         format!(
             "{needs_half}{}{}
 {}
@@ -73,12 +76,56 @@ pub(super) const __PIPELINE: &__halide_sys::generated::Pipeline = &__halide_sys:
     offload: {},
     large_buffers: {large_buffers},
     checks_empty_inputs: {checks_empty_inputs},
+    fills_outputs: {defines_everything},
+    has_extern_stages: {has_extern_stages},
+    has_bounds_query: {has_bounds_query},
 }};
-{bounds}",
+{realize}{params}{bounds}",
             metadata::item(self),
             offload::device_item(self.pipeline),
             variants::items(self.pipeline),
             offload::field(self.pipeline),
+        )
+    }
+
+    fn realize(&self) -> String {
+        let (mut outputs, mut descriptors) = (String::new(), String::new());
+        for Parameter { name, argument, .. } in &self.parameters {
+            match argument.kind {
+                Kind::Scalar => {}
+                Kind::Input => {
+                    descriptors += &format!(
+                        "    let mut {name} = __halide_sys::generated::Descriptor::input({name});\n"
+                    )
+                }
+                Kind::Output => {
+                    outputs += &format!(
+                        "    let mut {name} = __halide_sys::generated::NewOutput::new(__PIPELINE, {:?}, {name})?;\n",
+                        argument.name
+                    );
+                    descriptors += &format!("    let mut {name} = {name}.describe();\n");
+                }
+            }
+        }
+        format!(
+            "
+{}#[inline]
+pub {}fn realize(
+{}) -> {} {{
+{}{outputs}    {{
+{descriptors}{}
+    }}?;
+    // SAFETY: the call has succeeded.
+    ::core::result::Result::Ok(unsafe {{ {} }})
+}}
+",
+            docs::attribute(&docs::realize(self)),
+            self.unsafety(),
+            self.join(|it| it.for_realize()),
+            self.realized_type(),
+            scalars::checks(self, "METADATA"),
+            self.invoke(&format!("__PIPELINE.call({SMALL_OUTPUT}::Enlarge, ")),
+            self.for_outputs(|it| format!("{}.into_buffer()", it.name)),
         )
     }
 
@@ -126,19 +173,20 @@ pub struct Bounds {{
 
 {}pub {}fn bounds(
 {parameters}) -> ::core::result::Result<Bounds, __halide_sys::Error> {{
-{descriptors}{}?;
+{}{descriptors}{}?;
     ::core::result::Result::Ok(Bounds {{ {answers}}})
 }}
 ",
             docs::attribute(&docs::bounds(self)),
             self.unsafety(),
+            scalars::checks(self, "METADATA"),
             // In parentheses, or the block would end the statement before the `?`.
-            format_args!("({})", self.invoke("__PIPELINE.query")),
+            format_args!("({})", self.invoke("__PIPELINE.query(")),
         )
     }
 
-    /// Passes every argument, whose descriptors are in scope, to `method`.
-    fn invoke(&self, method: &str) -> String {
+    /// Ends the call that has this `start` with every argument, whose descriptors are in scope.
+    fn invoke(&self, start: &str) -> String {
         // Halide's handles have 64 bits on every target.
         let user_context = match self.has_user_context {
             true => "        __halide_sys::generated::Passed::scalar(&0u64),\n",
@@ -164,7 +212,7 @@ pub struct Bounds {{
         );
         format!(
             "    // SAFETY: the arguments follow the archive's metadata, and the program trusts it.\n    \
-             unsafe {{ {method}([\n{user_context}{passed}    ]) }}"
+             unsafe {{ {start}[\n{user_context}{passed}    ]) }}"
         )
     }
 }

@@ -14,6 +14,7 @@ mod offload;
 // Included as text in what is written.
 #[cfg(test)]
 mod probe;
+mod scalars;
 #[cfg(test)]
 mod tests;
 mod variants;

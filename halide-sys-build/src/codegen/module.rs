@@ -47,8 +47,8 @@ impl Module<'_> {
             let (function, summary, support) = match &module.pipeline {
                 Some(it) => (
                     it.call(name),
-                    "The metadata and bounds query of",
-                    it.support(),
+                    "Other ways to call, and the metadata of,",
+                    it.support(name),
                 ),
                 None => (
                     String::new(),
@@ -80,6 +80,7 @@ pub(crate) fn placeholder(name: &str) -> Pipeline {
         default: None,
         min: None,
         max: None,
+        has_added_range: false,
         estimate: None,
         region_estimate: Vec::new(),
     };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 /// Users' lints are not for code that they cannot edit.
 pub(super) const ALLOW: &str = "#[allow(dead_code, non_snake_case, unreachable_pub, unused_imports, \
-    unused_qualifications, unused_unsafe, clippy::all, clippy::pedantic, clippy::nursery)]";
+    unused_qualifications, unused_unsafe, unused_comparisons, trivial_casts, trivial_numeric_casts, clippy::all, clippy::pedantic, clippy::nursery)]";
 
 /// Of every edition, reserved ones included.
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
@@ -41,6 +41,19 @@ pub(super) fn parameter(name: &str, taken: &mut BTreeSet<String>) -> String {
     name
 }
 
+/// For a field of `Params`: a parameter's name, in snake case.
+pub(super) fn field(name: &str, taken: &mut BTreeSet<String>) -> String {
+    let mut snake = String::new();
+    for c in name.chars() {
+        let ends_a_word = |last: char| last.is_ascii_lowercase() || last.is_ascii_digit();
+        if c.is_ascii_uppercase() && snake.ends_with(ends_a_word) {
+            snake.push('_');
+        }
+        snake.push(c);
+    }
+    parameter(&snake, taken)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -54,6 +67,13 @@ mod tests {
             "blur", "r#type", "self_", "pair_0", "_3d", "_x", "_unnamed", "a___b", "_unnamed",
         ];
         assert_eq!(names.map(item), expected);
+    }
+
+    #[test]
+    fn fields_are_in_snake_case() {
+        let names = ["sigmaSpace", "ISO", "Gain2Red", "type"];
+        let fields = names.map(|name| field(name, &mut BTreeSet::new()));
+        assert_eq!(fields, ["sigma_space", "iso", "gain2_red", "r#type"]);
     }
 
     #[test]

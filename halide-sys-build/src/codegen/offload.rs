@@ -30,18 +30,14 @@ pub(super) fn device_item(pipeline: &Pipeline) -> String {
 /// The value of `Pipeline::offload`.
 pub(super) fn field(pipeline: &Pipeline) -> String {
     let imports = |part: &str| pipeline.imports.iter().any(|name| name.contains(part));
-    // A download in mid-pipeline could show an output's unwritten memory to a call that fails.
     let downloads = imports("halide_copy_to_host") || imports("halide_buffer_copy");
     let devices = devices(pipeline);
     if devices.is_empty() && !downloads && !imports("halide_copy_to_device") {
         return "None".to_owned();
     }
     format!(
-        "Some(&__halide_sys::generated::Offload {{ devices: &[{}], fills_outputs: {}, \
-         has_textures: {} }})",
-        devices.join(", "),
-        pipeline.defines_everything && !downloads,
-        imports("_image_device_interface")
+        "Some(&__halide_sys::generated::Offload {{ devices: &[{}], downloads: {downloads} }})",
+        devices.join(", ")
     )
 }
 

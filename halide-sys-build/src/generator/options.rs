@@ -1,10 +1,12 @@
 //! What the user says about one pipeline to generate.
 
 use std::ffi::{OsStr, OsString};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use crate::cargo::{Cargo, absolute, short_hash};
 use crate::error::{Result, bail};
+use crate::range::{Limit, ScalarRange};
 
 pub(super) const MANGLING: &str = "c_plus_plus_name_mangling";
 
@@ -36,6 +38,7 @@ pub struct Generator {
     pub(super) dependencies: Vec<PathBuf>,
     pub(crate) exported: bool,
     pub(super) gradient: bool,
+    pub(crate) ranges: Vec<ScalarRange>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +85,7 @@ impl Generator {
             dependencies: Vec::new(),
             exported: false,
             gradient: false,
+            ranges: Vec::new(),
         }
     }
 
@@ -96,6 +100,15 @@ impl Generator {
     /// as `input.type` or `autoscheduler.parallelism`.
     pub fn param(mut self, name: &str, value: &str) -> Self {
         self.params.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// Gives an integer or float scalar a range, within any that the generator declares. A call from
+    /// Rust with another value, or with NaN, is an error.
+    ///
+    /// A scalar that decides coordinates needs one, or some of its values can crash the pipeline.
+    pub fn range(mut self, scalar: &str, range: RangeInclusive<impl Limit>) -> Self {
+        self.ranges.push(ScalarRange::new(scalar, range));
         self
     }
 

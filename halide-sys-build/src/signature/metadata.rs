@@ -151,6 +151,7 @@ impl<'a> Reader<'a, '_> {
             default: scalar(0),
             min: scalar(1),
             max: scalar(2),
+            has_added_range: false,
             estimate: scalar(3),
             region_estimate,
         })
@@ -177,7 +178,7 @@ impl<'a> Reader<'a, '_> {
         })
     }
 
-    /// A default, limit or estimate. Those of handles and 16-bit floats are left out.
+    /// A default, limit or estimate. Those of handles are left out.
     fn scalar(&self, at: Place, ty: Type) -> Option<Scalar> {
         let bits = || self.integer(at, u64::from(ty.bits.div_ceil(8))).ok();
         Some(match (ty.code, ty.bits) {
@@ -187,6 +188,8 @@ impl<'a> Reader<'a, '_> {
                 let unused = 64 - ty.bits;
                 Scalar::Int((bits()? << unused) as i64 >> unused)
             }
+            (TypeCode::BFloat, 16) => Scalar::Float(f32::from_bits((bits()? as u32) << 16).into()),
+            (TypeCode::Float, 16) => Scalar::Float(half_float(bits()?)),
             (TypeCode::Float, 32) => Scalar::Float(f32::from_bits(bits()? as u32).into()),
             (TypeCode::Float, 64) => Scalar::Float(f64::from_bits(bits()?)),
             _ => return None,
@@ -221,5 +224,21 @@ impl<'a> Reader<'a, '_> {
         self.budget
             .spend(text.map_or(rest.len(), CStr::count_bytes))?;
         Ok(text.and_then(|text| text.to_str().ok()))
+    }
+}
+
+/// The value of an IEEE 754 binary16.
+fn half_float(bits: u64) -> f64 {
+    let (exponent, fraction) = ((bits >> 10 & 0x1f) as i32, (bits & 0x3ff) as f64 / 1024.0);
+    let magnitude = match exponent {
+        0 => fraction * 2f64.powi(-14),
+        0x1f if fraction == 0.0 => f64::INFINITY,
+        0x1f => f64::NAN,
+        _ => (1.0 + fraction) * 2f64.powi(exponent - 15),
+    };
+    if bits >> 15 == 1 {
+        -magnitude
+    } else {
+        magnitude
     }
 }

@@ -67,6 +67,8 @@ pub(crate) struct Argument {
     pub default: Option<Scalar>,
     pub min: Option<Scalar>,
     pub max: Option<Scalar>,
+    /// Whether the build script has narrowed the range, which the pipeline's code knows nothing of.
+    pub has_added_range: bool,
     pub estimate: Option<Scalar>,
     /// A buffer's estimated min and extent in each dimension; empty if it has none.
     pub region_estimate: Vec<(Option<i64>, Option<i64>)>,
@@ -97,7 +99,7 @@ pub(crate) enum TypeCode {
     BFloat,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(crate) enum Scalar {
     Bool(bool),
     Int(i64),

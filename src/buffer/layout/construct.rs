@@ -63,10 +63,16 @@ pub fn make_dense<const N: usize>(dims: &mut [Dim; N], extents: [usize; N]) -> R
 /// The mins stay, and so does the order of the strides' magnitudes. A broadcast dimension has no
 /// place in that order and goes outermost, so that a stride of 1 stays 1.
 pub fn compact(dims: &mut [Dim]) -> Result<usize, Error> {
-    let mut order: Vec<usize> = (0..dims.len()).collect();
-    order.sort_by_key(|&d| Nesting::of(dims[d]));
+    let order = nesting_order(dims);
     pack(dims, order, 1)?;
     Ok(count(dims))
+}
+
+/// The dimensions of a layout, innermost first.
+pub fn nesting_order(dims: &[Dim]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..dims.len()).collect();
+    order.sort_by_key(|&d| Nesting::of(dims[d]));
+    order
 }
 
 /// How far out a dimension nests. Earlier fields decide first.

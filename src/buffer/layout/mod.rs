@@ -13,10 +13,10 @@ mod walk;
 
 pub(crate) use checks::{Footprint, check_disjoint, footprint, is_dense};
 pub(super) use checks::{check_len, origin_index};
-pub(crate) use construct::compact;
 #[cfg(feature = "ndarray")]
 pub(crate) use construct::from_outermost;
 pub(super) use construct::make_dense;
+pub(crate) use construct::{compact, nesting_order};
 pub use dim::Dim;
 pub(crate) use dim::count;
 pub(super) use dim::{is_empty, offset};

@@ -6,8 +6,8 @@ use crate::buffer::{Dim, View};
 use crate::device::memory;
 use crate::element::Element;
 use crate::error::Error;
-use crate::pipeline::prepare::is_within_reach;
 use crate::pipeline::raw;
+use crate::pipeline::reach::is_within_reach;
 use crate::runtime::{Status, halide_buffer_t};
 
 #[doc(hidden)]

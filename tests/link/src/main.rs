@@ -11,6 +11,11 @@ fn main() -> Result<(), Error> {
     while let Some(method) = words.next() {
         let mut next = || words.next().expect("an argument is missing");
         match method.as_str() {
+            "range" => {
+                let (pipeline, scalar) = (next(), next());
+                let [min, max] = [next(), next()].map(|end| end.parse::<f64>().unwrap());
+                build = build.range(&pipeline, &scalar, min..=max);
+            }
             "for_rust" => has_c_callers = false,
             "archive" => build = build.archive(next()),
             "prebuilt" => build = build.prebuilt(next()),

@@ -67,9 +67,37 @@ fn an_input_that_decides_bounds_is_supplied() {
 }
 
 #[test]
-fn a_multi_target_pipeline_answers_too() {
-    let bounds = brighten::bounds(needed(), 0, [0..5, 0..6]).unwrap();
-    assert_eq!(bounds.input.map(Dim::range), [0..5, 0..6]);
+fn a_supplied_input_that_is_too_small_is_an_error() {
+    let words = ["Input buffer input", "dimension 1"];
+    let input = picture(5, 6);
+    let bounds = brighten::bounds(Query::supplied(&input), 0, [0..5, 0..6]).unwrap();
+    assert_eq!(bounds.input, *input.dims());
+    let result = brighten::bounds(Query::supplied(&input), 0, [0..5, 0..7]);
+    assert_fails(result, Status::AccessOutOfBounds, &words);
+
+    // With 64-bit offsets, and in a layout that a call would stage.
+    let pixels = Buffer::interleaved([8, 8, 3]).unwrap();
+    any_large::bounds(Query::supplied(&pixels), [1..7, 1..7, 0..3]).unwrap();
+    let result = any_large::bounds(Query::supplied(&pixels), [1..7, 1..8, 0..3]);
+    assert_fails(result, Status::AccessOutOfBounds, &words);
+    let pixels = Buffer::interleaved([8, 8, 3]).unwrap();
+    wants_planar::bounds(Query::supplied(&pixels), [0..8, 0..8, 0..3]).unwrap();
+    let result = wants_planar::bounds(Query::supplied(&pixels), [0..8, 0..9, 0..3]);
+    assert_fails(result, Status::AccessOutOfBounds, &words);
+}
+
+#[test]
+fn an_output_is_never_rounded_down() {
+    let bounds = rounds_down::bounds(needed(), [0..16, 0..2, 0..3]).unwrap();
+    assert_eq!(bounds.output[0].range(), 0..16);
+    let result = rounds_down::bounds(needed(), [0..19, 0..2, 0..3]);
+    assert_fails(
+        result,
+        Status::ConstraintsMakeRequiredRegionSmaller,
+        &["output", "0..19"],
+    );
+    let result = rounds_down::realize(&Buffer::new([19, 2, 3]).unwrap(), [19, 2, 3]);
+    assert_fails(result, Status::ConstraintViolated, &["output.extent.0"]);
 }
 
 #[test]

@@ -54,24 +54,6 @@ fn a_failed_call_explains_itself_and_the_next_one_works() {
 }
 
 #[test]
-fn the_wrong_pixel_order_comes_with_its_remedy() {
-    let rgb = Buffer::<u8, 3>::interleaved([8, 8, 3]).unwrap();
-    let result = brighten(&rgb.view().sliced(2, 0).unwrap(), 0, &mut picture(8, 8));
-    assert_fails(
-        result,
-        Status::ConstraintViolated,
-        &["`input` must have planar", "copy_from"],
-    );
-
-    let result = interleaved(&rgb, &mut Buffer::planar([4, 4, 3]).unwrap());
-    assert_fails(
-        result,
-        Status::ConstraintViolated,
-        &["`output` must have interleaved"],
-    );
-}
-
-#[test]
 fn scalars_out_of_range() {
     let call = |by| brighten(&picture(2, 2), by, &mut picture(2, 2));
     assert_fails(
@@ -139,16 +121,15 @@ fn checks_of_schedules() {
 }
 
 #[test]
-fn a_declared_alignment_is_an_error_until_met() {
-    let input = Buffer::<i32, 1>::new([9]).unwrap();
-    let misaligned = View::new(&input.as_slice()[1..], [8]).unwrap();
-    let words = ["input", "64", "`Buffer`"];
-    assert_fails(
-        aligned(&misaligned, 0, &mut eight()),
-        Status::UnalignedHostPtr,
-        &words,
-    );
-    assert_eq!(aligned(&input, 0, &mut eight()), Ok(()));
+fn a_declared_alignment_is_met_by_a_copy() {
+    let input = Buffer::from_vec(Vec::from_iter(0..24), [24]).unwrap();
+    for start in 0..16 {
+        let view = View::new(&input.as_slice()[start..], [8]).unwrap();
+        let (mut got, mut expected) = (eight(), eight());
+        aligned(&view, 0, &mut got).unwrap();
+        aligned(&view.to_buffer().unwrap(), 0, &mut expected).unwrap();
+        assert_eq!(got.into_vec(), expected.into_vec());
+    }
 }
 
 #[test]

@@ -332,3 +332,34 @@ fn an_archive_cut_anywhere_is_named() {
             .fails_saying(&["cannot read", "cut.a"]);
     }
 }
+
+#[test]
+fn a_range_must_suit_a_scalar_of_a_prebuilt_pipeline() {
+    let script = Script::new("ranges").without_sdk();
+    Halide::Current.generate(&script.folder, "-g awkward target=x86-64-linux");
+    let build = |range: &str| script.command(&format!("archive awkward.a range {range}"));
+    for (range, phrases) in [
+        ("other self 0 1", ["`other`", "awkward"]),
+        ("awkward type 0 1", ["`type`", "self, runtime, rt"]),
+        ("awkward match 0 1", ["`match`", "self, runtime, rt"]),
+        ("awkward self 0 128", ["Int(8)", "0.0..=128.0"]),
+        ("awkward rt -1 5", ["UInt(64)", "-1.0..=5.0"]),
+        ("awkward rt 0.5 5", ["`rt`", "cannot hold"]),
+        ("awkward runtime NaN 1", ["`runtime`", "cannot hold"]),
+        ("awkward runtime 2 1", ["`runtime`", "no value"]),
+        ("awkward self 101 120", ["`self`", "no value"]),
+    ] {
+        build(range).fails_saying(&phrases);
+    }
+    // The declared range is -100..=100.
+    build("awkward self -128 5").succeeds();
+    let module = script.module();
+    assert!(
+        module.contains("i64::from(self_) >= -100i64 && i64::from(self_) <= 5i64"),
+        "{module}"
+    );
+    assert!(
+        module.contains("only one end of one: `runtime`, `rt`."),
+        "{module}"
+    );
+}

@@ -71,7 +71,7 @@ fn padded_and_flipped_rows_keep_their_gaps() {
 
 #[test]
 #[ignore = "needs this back end's driver"]
-fn strides_that_a_pipeline_demands_are_kept() {
+fn strides_that_a_pipeline_demands_are_met() {
     let mut random = Rng::with_seed(4);
     let pixels = noise(512 * 6 * 2, &mut random);
     let rgbx = [Dim::new(0, 9, 4), Dim::new(0, 6, -512), Dim::new(0, 3, 1)];
@@ -93,8 +93,12 @@ fn strides_that_a_pipeline_demands_are_kept() {
         &expected,
     );
 
-    let result = gpu::rgbx(&tile, &mut Buffer::new([9, 6, 2]).unwrap());
-    assert_fails(result, Status::ConstraintViolated, &["stride.0"]);
+    // Neither of these has the strides that it demands.
+    let expected = output_of([9, 6, 2], |out| cpu::rgbx(&tile, out));
+    assert_same(&gpu::rgbx::realize(&tile, [9, 6, 2]).unwrap(), &expected);
+    assert_eq!(expected[[8, 5, 1]], tile[[8, 5, 1]].wrapping_add(158));
+    let result = gpu::rgbx(&tile, &mut Buffer::new([9, 6, 5]).unwrap());
+    assert_fails(result, Status::AccessOutOfBounds, &["input"]);
 }
 
 #[test]

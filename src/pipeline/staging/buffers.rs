@@ -1,0 +1,119 @@
+//! All the buffers of one call, and learning from the pipeline's refusals.
+
+use super::buffer::{Purpose, StagedBuffer};
+use super::strides::Rule;
+use crate::buffer::Dim;
+use crate::error::Error;
+use crate::pipeline::arguments::Arguments;
+use crate::pipeline::reach::check_coordinates;
+use crate::pipeline::refusal::{Refusal, Stride, terms};
+
+/// It has an entry for each of [`Arguments::buffers`].
+pub(in crate::pipeline) struct Staging(Vec<StagedBuffer>);
+
+impl Staging {
+    pub fn new(arguments: &mut Arguments, purpose: Purpose) -> Self {
+        let pipeline = arguments.pipeline;
+        let buffers = arguments.buffers();
+        Self(
+            buffers
+                .map(|(argument, it)| StagedBuffer::new(pipeline, argument, &it, purpose))
+                .collect(),
+        )
+    }
+
+    /// Has the pipeline compute `regions`, one for each buffer, of which each covers the given one.
+    pub fn enlarge(&mut self, regions: &[Vec<Dim>]) {
+        for (buffer, region) in self.0.iter_mut().zip(regions) {
+            for (own, new) in buffer.region.iter_mut().zip(region) {
+                (own.min, own.extent) = (new.min, new.extent);
+            }
+        }
+    }
+
+    /// Points the descriptors at elements that are within the pipeline's reach, fit for its devices,
+    /// and laid out as it has asked so far.
+    pub fn apply(&mut self, arguments: &mut Arguments) -> Result<(), Error> {
+        let pipeline = arguments.pipeline;
+        for (buffer, (argument, mut descriptor)) in self.0.iter_mut().zip(arguments.buffers()) {
+            let elements = match descriptor.is_query() {
+                true => check_coordinates(&buffer.region).map(|()| buffer.given.clone()),
+                false => buffer.prepare(pipeline),
+            };
+            let elements = elements.map_err(|error| pipeline.about(argument.name, &error))?;
+            descriptor.buffer.host = elements.origin;
+            descriptor.set_layout(&elements.layout);
+        }
+        Ok(())
+    }
+
+    /// For each buffer, whether the pipeline has a copy of it.
+    pub fn copies(&self) -> impl Iterator<Item = bool> {
+        self.0.iter().map(|buffer| buffer.copy.is_some())
+    }
+
+    /// Points the descriptors at the caller's elements again. A query's answers stay.
+    pub fn restore(&self, arguments: &mut Arguments) {
+        for (buffer, (_, mut descriptor)) in self.0.iter().zip(arguments.buffers()) {
+            if !descriptor.is_query() {
+                descriptor.buffer.host = buffer.given.origin;
+                descriptor.set_layout(&buffer.given.layout);
+            }
+        }
+    }
+
+    /// Hands the outputs' copies back to the caller.
+    ///
+    /// # Safety
+    /// The pipeline has just succeeded on what [`apply`](Self::apply) gave it.
+    pub unsafe fn finish(self) {
+        for buffer in self.0 {
+            // SAFETY: this function has the same terms.
+            unsafe { buffer.finish() };
+        }
+    }
+
+    /// Takes in what the pipeline has asked for. Returns whether any layout can meet that.
+    pub fn learn(&mut self, refusal: &Refusal) -> bool {
+        let (stride, given, required, rule) = match *refusal {
+            Refusal::Stride {
+                of,
+                given,
+                required,
+                rule,
+            } => (of, given, required, rule),
+            Refusal::Alignment { buffer, bytes } => {
+                let buffer = self.named(buffer).filter(|it| it.alignment < bytes);
+                return buffer.map(|it| it.alignment = bytes).is_some();
+            }
+        };
+        // `stride / 16 * 16` says what the stride is to be a multiple of, and its value is too low.
+        if terms(rule).any(|term| Stride::parse(term) == Some(stride)) {
+            let factor = terms(rule).filter_map(|term| term.parse().ok()).max();
+            return factor.is_some_and(|it| {
+                it > 0 && given % it != 0 && self.set(stride, Rule::MultipleOf(it))
+            });
+        }
+        if self.set(stride, Rule::Exactly(required)) {
+            return true;
+        }
+        // It is tied to another buffer's stride, which is no use to it. So that one follows.
+        Stride::parse(rule).is_some_and(|other| {
+            self.set(stride, Rule::Any) && self.set(other, Rule::Exactly(given))
+        })
+    }
+
+    /// Returns whether the buffer can obey `rule`.
+    fn set(&mut self, stride: Stride, rule: Rule) -> bool {
+        let buffer = self.named(stride.buffer);
+        let Some(buffer) = buffer.filter(|it| stride.dimension < it.rules.len()) else {
+            return false;
+        };
+        buffer.rules[stride.dimension] = rule;
+        buffer.can_obey()
+    }
+
+    fn named(&mut self, name: &str) -> Option<&mut StagedBuffer> {
+        self.0.iter_mut().find(|it| it.argument.name == name)
+    }
+}
