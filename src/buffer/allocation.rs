@@ -1,78 +1,25 @@
 //! Owned memory.
 
-use std::alloc::{Layout, alloc_zeroed};
 use std::ptr::NonNull;
 
+use super::tuning;
 use crate::element::Element;
 use crate::error::Error;
-use crate::memory::{ALIGNMENT, or_trim};
+use crate::memory::Loan;
 use crate::runtime::Status;
 
-/// Elements owned as by `Vec<T>`.
-pub struct Owned<T> {
-    /// Never resized or borrowed while pointers into it are in use.
-    pub(super) vec: Vec<T>,
-    /// For a user's `Vec` whose layout starts at its front: the elements that the layout spanned at
-    /// first. While it spans as many, it has not been cropped, and the `Vec` can go back as it
-    /// came.
-    pub(super) original_span: Option<usize>,
-}
+/// Elements that a [`Buffer`](crate::Buffer) owns.
+pub struct Owned<T>(pub(super) Source<T>);
 
-impl<T: Element> Owned<T> {
-    /// Room for `len` zeroed elements, and its aligned start.
-    ///
-    /// Asking the allocator for the alignment would make it write every zero itself. Asking for
-    /// spare bytes lets it hand out fresh pages untouched, and keeps the memory fit for a `Vec`.
-    pub(super) fn new(len: usize, _: Contents) -> Result<(Self, NonNull<T>), Error> {
-        let failed = || out_of_memory(len as u128 * size_of::<T>() as u128);
-        let capacity = len.saturating_add(ALIGNMENT / size_of::<T>());
-        let layout = Layout::array::<T>(capacity).map_err(|_| failed())?;
-        // SAFETY: the spare bytes make the size non-zero.
-        let base = or_trim(|| NonNull::new(unsafe { alloc_zeroed(layout) })).ok_or_else(failed)?;
-        // SAFETY: the global allocator gave this array's layout, and zero is a valid `Element`.
-        let mut vec = unsafe { Vec::from_raw_parts(base.as_ptr().cast(), capacity, capacity) };
-        let base = start_of(&mut vec);
-        let address = base.addr().get();
-        let bytes_to_alignment = address.next_multiple_of(ALIGNMENT) - address;
-        // SAFETY: this skips less than the spare bytes.
-        let start = unsafe { base.byte_add(bytes_to_alignment) };
-        Ok((
-            Self {
-                vec,
-                original_span: None,
-            },
-            start,
-        ))
-    }
-}
-
-/// A pointer to a `Vec`'s elements that stays valid when the `Vec` moves.
-pub(super) fn start_of<T>(vec: &mut Vec<T>) -> NonNull<T> {
-    // SAFETY: a `Vec`'s pointer is never null.
-    unsafe { NonNull::new_unchecked(vec.as_mut_ptr()) }
-}
-
-/// Zeroed bytes, aligned to 128 and freed on drop.
-pub(crate) struct Allocation {
-    _memory: Owned<u8>,
-    start: NonNull<u8>,
-}
-
-impl Allocation {
-    pub(crate) fn new(bytes: usize, contents: Contents) -> Result<Self, Error> {
-        let (_memory, start) = Owned::new(bytes, contents)?;
-        Ok(Self { _memory, start })
-    }
-
-    pub(crate) fn as_ptr(&self) -> *mut u8 {
-        self.start.as_ptr()
-    }
-}
-
-#[cold]
-fn out_of_memory(bytes: u128) -> Error {
-    let message = format!("could not allocate {bytes} bytes for a buffer; work in smaller tiles");
-    Error::new(Status::OutOfMemory, message)
+pub(super) enum Source<T> {
+    Allocated(Loan),
+    Adopted {
+        /// Never resized or borrowed while pointers into it are in use.
+        vec: Vec<T>,
+        /// If its layout starts at its front: the elements that the layout spanned at first. While
+        /// it spans as many, it has not been cropped, and the `Vec` can go back as it came.
+        original_span: Option<usize>,
+    },
 }
 
 /// What new memory must hold.
@@ -81,4 +28,47 @@ pub(crate) enum Contents {
     Zero,
     /// It is about to be overwritten.
     Any,
+}
+
+/// Room for `len` elements, and its aligned start.
+pub(crate) fn allocate<T: Element>(
+    len: usize,
+    contents: Contents,
+) -> Result<(Loan, NonNull<T>), Error> {
+    let is_wanted_zero = contents == Contents::Zero;
+    let Some((loan, start, is_zero)) = Loan::new::<T>(len, is_wanted_zero, tuning::is_on()) else {
+        return Err(out_of_memory(len as u128 * size_of::<T>() as u128));
+    };
+    if is_wanted_zero && !is_zero {
+        // SAFETY: the loan has room for these bytes, and is ours alone.
+        unsafe { zero(start.cast(), len * size_of::<T>()) };
+    }
+    Ok((loan, start))
+}
+
+/// # Safety
+/// The bytes are valid for writes.
+unsafe fn zero(start: NonNull<u8>, bytes: usize) {
+    struct Shared(NonNull<u8>);
+    // SAFETY: each thread writes its own part.
+    unsafe impl Sync for Shared {}
+
+    let start = &Shared(start);
+    // SAFETY: the parts are disjoint, and lie within the bytes.
+    tuning::in_parts(tuning::Work::Zeroing, bytes, bytes, &|part| unsafe {
+        let start: &Shared = start;
+        start.0.add(part.start).write_bytes(0, part.len());
+    });
+}
+
+/// A pointer to a `Vec`'s elements that stays valid when the `Vec` moves.
+pub(super) fn start_of<T>(vec: &mut Vec<T>) -> NonNull<T> {
+    // SAFETY: a `Vec`'s pointer is never null.
+    unsafe { NonNull::new_unchecked(vec.as_mut_ptr()) }
+}
+
+#[cold]
+fn out_of_memory(bytes: u128) -> Error {
+    let message = format!("could not allocate {bytes} bytes for a buffer; work in smaller tiles");
+    Error::new(Status::OutOfMemory, message)
 }

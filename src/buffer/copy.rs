@@ -2,6 +2,7 @@
 
 use super::kernels::{Any, Cursor, Kernel, KernelFn, Line, Rows, Unzip, Zip, vectorised};
 use super::layout::{Axis, Dim, Plan};
+use super::tuning::{self, Work};
 
 /// A loop shorter than this costs more to start than to run.
 const SHORT_LOOP: usize = 16;
@@ -40,31 +41,70 @@ pub(crate) unsafe fn copy_elements(
         src_start,
         dst_start,
     } = plan;
-    // SAFETY: the plan visits exactly the elements that the caller vouches for, `unit` bytes at a
-    // time, and each kernel is chosen for that unit.
+    // SAFETY: the plan visits exactly the elements that the caller vouches for.
     unsafe {
         let (src, dst) = (src.offset(src_start), dst.offset(dst_start));
-        if axes.is_empty() {
-            return dst.copy_from_nonoverlapping(src, unit);
-        }
         let start = Cursor { src, dst, unit };
-        match unit {
-            1 => start.copy_small_units::<1>(axes),
-            2 => start.copy_small_units::<2>(axes),
-            4 => start.copy_small_units::<4>(axes),
-            8 => start.copy_small_units::<8>(axes),
-            // Whole RGB and RGBA pixels.
-            3 => start.copy_scattered(Any::<3>::run, axes),
-            6 => start.copy_scattered(Any::<6>::run, axes),
-            12 => start.copy_scattered(Any::<12>::run, axes),
-            16 => start.copy_scattered(Any::<16>::run, axes),
-            _ => start.run_loops(Rows::run, axes),
+        let bytes = unit * axes.iter().map(|axis| axis.extent).product::<usize>();
+        if tuning::is_worth_sharing(bytes) {
+            start.copy_in_parts(axes, bytes);
+        } else {
+            start.copy(axes);
         }
     }
 }
 
+// SAFETY: a cursor is only a pair of addresses, and using those is `unsafe`.
+unsafe impl Sync for Cursor {}
+
 /// The loops around a kernel. Each method needs the cursor to be valid for `axes`.
 impl Cursor {
+    /// Shares the copy out along a loop that is far out in both layouts, which for images is rows.
+    #[inline(never)]
+    unsafe fn copy_in_parts(self, axes: &[Axis], bytes: usize) {
+        const BYTES: Axis = Axis {
+            extent: 0,
+            src: 1,
+            dst: 1,
+        };
+        let rank = |&index: &usize| (axes[index].extent >= SHORT_LOOP, axes[index].span());
+        let Some(outer) = (0..axes.len()).max_by_key(rank) else {
+            // SAFETY: the parts divide the one run of bytes among them.
+            return tuning::in_parts(Work::Copying, bytes, bytes, &|part| unsafe {
+                let Cursor { src, dst, .. } = self.step(BYTES, part.start);
+                dst.copy_from_nonoverlapping(src, part.len());
+            });
+        };
+        tuning::in_parts(Work::Copying, axes[outer].extent, bytes, &|part| {
+            let mut part_axes = axes.to_vec();
+            part_axes[outer].extent = part.len();
+            // SAFETY: the parts divide the axis among them, so each writes elements of its own.
+            unsafe { self.step(axes[outer], part.start).copy(&mut part_axes) };
+        });
+    }
+
+    #[inline]
+    unsafe fn copy(self, axes: &mut [Axis]) {
+        // SAFETY: each kernel is chosen for the unit.
+        unsafe {
+            if axes.is_empty() {
+                return self.dst.copy_from_nonoverlapping(self.src, self.unit);
+            }
+            match self.unit {
+                1 => self.copy_small_units::<1>(axes),
+                2 => self.copy_small_units::<2>(axes),
+                4 => self.copy_small_units::<4>(axes),
+                8 => self.copy_small_units::<8>(axes),
+                // Whole RGB and RGBA pixels.
+                3 => self.copy_scattered(Any::<3>::run, axes),
+                6 => self.copy_scattered(Any::<6>::run, axes),
+                12 => self.copy_scattered(Any::<12>::run, axes),
+                16 => self.copy_scattered(Any::<16>::run, axes),
+                _ => self.run_loops(Rows::run, axes),
+            }
+        }
+    }
+
     /// Copies units of `U` bytes, which fit a vector's lanes.
     unsafe fn copy_small_units<const U: usize>(self, axes: &mut [Axis]) {
         // SAFETY: reordering loops changes no step, and `shuffle_kernel` matched the kernel to

@@ -12,9 +12,10 @@ pub mod marker;
 mod owned;
 mod reshape;
 mod strided;
+pub(crate) mod tuning;
 mod views;
 
-pub(crate) use allocation::{Allocation, Contents};
+pub(crate) use allocation::{Contents, allocate};
 pub(crate) use copy::copy_elements;
 pub use iter::{Iter, IterMut};
 pub use layout::Dim;

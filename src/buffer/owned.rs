@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ptr::NonNull;
 
-use super::allocation::{Contents, Owned, start_of};
+use super::allocation::{Contents, Owned, Source, allocate, start_of};
 use super::layout::{self, Dim, Footprint, compact};
 use super::marker::Storage;
 use super::strided::{Buffer, Strided};
@@ -30,7 +30,8 @@ impl<T: Element, const N: usize> Buffer<T, N> {
     pub(crate) unsafe fn allocate(dims: [Dim; N], contents: Contents) -> Result<Self, Error> {
         let footprint = layout::footprint(&dims, size_of::<T>())?;
         layout::check_disjoint(&dims)?;
-        let (storage, start) = Owned::new(footprint.len, contents)?;
+        let (loan, start) = allocate::<T>(footprint.len, contents)?;
+        let storage = Owned(Source::Allocated(loan));
         // SAFETY: the index is within the footprint just allocated, or 0.
         let origin = unsafe { start.add(footprint.origin) };
         Ok(Self {
@@ -71,7 +72,7 @@ impl<T: Element, const N: usize> Buffer<T, N> {
         Ok(Self {
             origin,
             dims,
-            storage: Owned { vec, original_span },
+            storage: Owned(Source::Adopted { vec, original_span }),
         })
     }
 
@@ -89,15 +90,19 @@ impl<T: Element, const N: usize> Buffer<T, N> {
     #[must_use]
     pub fn into_vec(self) -> Vec<T> {
         let memory = self.memory();
-        let Owned {
-            mut vec,
-            original_span,
-        } = self.storage;
-        let is_as_it_came = original_span == Some(memory.len());
-        if !is_as_it_came {
-            // SAFETY: both ranges lie within the `Vec`, and `copy_to` lets them overlap.
-            unsafe { memory.cast().copy_to(start_of(&mut vec), memory.len()) };
-            vec.truncate(memory.len());
+        let mut vec = match self.storage.0 {
+            Source::Adopted { vec, original_span } if original_span == Some(memory.len()) => {
+                return vec;
+            }
+            Source::Adopted { vec, .. } => vec,
+            // SAFETY: the loan was made for `T`, which has at most eight bytes.
+            Source::Allocated(loan) => unsafe { loan.into_vec() },
+        };
+        // SAFETY: both ranges lie within the `Vec`'s memory, and `copy_to` lets them overlap. The
+        // elements that it moves to the front are initialised.
+        unsafe {
+            memory.cast().copy_to(start_of(&mut vec), memory.len());
+            vec.set_len(memory.len());
         }
         vec
     }
@@ -145,7 +150,8 @@ impl<S: Storage, T: Element, const N: usize> Strided<S, T, N> {
     pub fn to_buffer(&self) -> Result<Buffer<T, N>, Error> {
         let mut dims = self.dims;
         compact(&mut dims)?;
-        let mut buffer = Buffer::with_dims(dims)?;
+        // SAFETY: the layout has no gaps, and the copy writes every element.
+        let mut buffer = unsafe { Buffer::allocate(dims, Contents::Any) }?;
         buffer.copy_from(self)?;
         Ok(buffer)
     }

@@ -8,11 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::context::is_in_call;
 use super::installed::installed;
 use super::settings::TUNED;
-use crate::memory::{self, ALIGNMENT};
-
-/// Halide allocates smaller blocks inside inner loops, where a shared store would be the
-/// bottleneck, and the system allocator keeps those anyway.
-const LARGE: usize = 64 << 10;
+use crate::memory::{self, ALIGNMENT, WORTH_KEEPING};
 
 /// Pipelines may read a few bytes on either side of a block. This much keeps the alignment.
 const PADDING: usize = ALIGNMENT;
@@ -32,7 +28,7 @@ pub(super) unsafe extern "C" fn malloc(user_context: *mut c_void, size: usize) -
 
     let block = if installed.has_user_allocator {
         replaced()
-    } else if size >= LARGE && TUNED.load(Relaxed) && is_in_call() {
+    } else if size >= WORTH_KEEPING && TUNED.load(Relaxed) && is_in_call() {
         take_large(size)
     } else {
         memory::or_trim(replaced)

@@ -7,7 +7,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::entry_points::EntryPoints;
 use super::installed::{INSTALLED, Installed, Replaced};
 use super::settings::KEEP_PARALLEL_RUNTIME;
-use super::{allocator, async_stages, messages, parallel_loops, thread_count, workarounds};
+use super::{
+    allocator, async_stages, buffer_work, messages, parallel_loops, thread_count, workarounds,
+};
+use crate::buffer::tuning;
 
 /// Installs the hooks, unless that has happened.
 #[inline]
@@ -21,6 +24,7 @@ pub(super) fn install(runtime: &'static EntryPoints) {
         workarounds::exit::tidy_at_exit(runtime);
         INSTALLED.get_or_init(|| replace_hooks(runtime));
         thread_count::adopt();
+        _ = tuning::TUNING.set(buffer_work::FOR_BUFFERS);
     });
 }
 

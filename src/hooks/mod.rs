@@ -6,6 +6,7 @@
 
 mod allocator;
 mod async_stages;
+mod buffer_work;
 mod call;
 mod context;
 mod entry_points;

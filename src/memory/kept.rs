@@ -5,7 +5,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::background::Thread;
-use super::block::Block;
+use super::block::{Block, Request};
 use super::caps;
 use super::store::{Store, size_class};
 
@@ -42,15 +42,56 @@ fn state() -> MutexGuard<'static, State> {
 /// `size` uninitialised bytes, aligned to [`ALIGNMENT`](super::ALIGNMENT), that are the caller's
 /// until [`give_back`]. `None` if the system has no such memory.
 pub(crate) fn take(size: usize) -> Option<NonNull<u8>> {
+    let (mut state, block, _) = reuse_or_allocate(Request::bytes(size))?;
+    state.store.lend(block)
+}
+
+/// Whether a block has been used before.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Past {
+    New,
+    Reused,
+}
+
+fn reuse_or_allocate(request: Request) -> Option<(MutexGuard<'static, State>, Block, Past)> {
     let mut locked = state();
-    if let Some(block) = locked.store.reuse(size, this_thread()) {
-        return locked.store.lend(block);
+    if let Some(block) = locked.store.reuse(request, this_thread()) {
+        return Some((locked, block, Past::Reused));
     }
-    let size = size_class(size)?;
+    let size = size_class(request.size)?;
     locked.store.make_room(size);
     drop(locked);
-    let block = or_trim(|| Block::allocate(size))?;
-    state().store.lend(block)
+    let block = or_trim(|| Block::allocate(Request { size, ..request }))?;
+    Some((state(), block, Past::New))
+}
+
+/// Like [`take`], for a user who holds the block itself, until [`keep`] or [`forget`].
+pub(super) fn take_block(request: Request) -> Option<(Block, Past)> {
+    let (mut state, block, past) = reuse_or_allocate(request)?;
+    state.store.note_taken(block.size());
+    Some((block, past))
+}
+
+/// Keeps or frees a block from [`take_block`].
+pub(super) fn keep(block: Block) {
+    let mut state = state();
+    state.store.note_returned(block.size());
+    state.keep(block);
+}
+
+/// Lets a block from [`take_block`] leave for good.
+pub(super) fn forget(block: &Block) {
+    state().store.note_returned(block.size());
+}
+
+impl State {
+    fn keep(&mut self, block: Block) {
+        let limit = *self.limit.get_or_insert_with(default_limit);
+        self.store.keep(block, this_thread(), limit);
+        if self.store.idle_bytes() > 0 && !self.is_ageing {
+            start_ageing(self);
+        }
+    }
 }
 
 /// Keeps or frees the memory at `start`, if [`take`] returned that address. Returns whether it did.
@@ -62,11 +103,7 @@ pub(crate) unsafe fn give_back(start: *mut u8) -> bool {
     let Some(block) = state.store.end_loan(start.addr()) else {
         return false;
     };
-    let limit = *state.limit.get_or_insert_with(default_limit);
-    state.store.keep(block, this_thread(), limit);
-    if state.store.idle_bytes() > 0 && !state.is_ageing {
-        start_ageing(&mut state);
-    }
+    state.keep(block);
     true
 }
 

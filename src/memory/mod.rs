@@ -8,9 +8,11 @@ mod background;
 mod block;
 mod caps;
 mod kept;
+mod loan;
 mod store;
 
 pub(crate) use block::ALIGNMENT;
 #[cfg(unix)]
 pub(crate) use kept::{ForkLock, lock_for_fork};
 pub(crate) use kept::{give_back, idle_bytes, or_trim, set_limit, shut_down, take, trim};
+pub(crate) use loan::{Loan, WORTH_KEEPING};

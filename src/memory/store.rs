@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasherDefault, DefaultHasher};
 use std::ptr::NonNull;
 
-use super::block::{ALIGNMENT, Block};
+use super::block::{ALIGNMENT, Block, Request};
 
 /// An idle block is freed by the third call of [`Store::age`] that finds it.
 const OLDEST_AGE: u8 = 3;
@@ -43,8 +43,9 @@ impl Store {
 
     /// The tightest idle block that wastes under half of itself. Among equals it prefers the ones
     /// that `thread` used last, and then the most recent.
-    pub fn reuse(&mut self, size: usize, thread: usize) -> Option<Block> {
-        let fits = |idle: &Idle| idle.block.size() >= size && idle.block.size() / 2 <= size;
+    pub fn reuse(&mut self, request: Request, thread: usize) -> Option<Block> {
+        let fits =
+            |idle: &Idle| idle.block.serves(request) && idle.block.size() / 2 <= request.size;
         let newest_first = self.idle.iter().enumerate().rev();
         let (index, _) = newest_first
             .filter(|(_, idle)| fits(idle))
@@ -62,12 +63,21 @@ impl Store {
         self.shrink_to(peak.saturating_add(peak / 2) - lent);
     }
 
-    /// Holds `block` for its user. `None` if there is no memory even for that.
+    /// Counts `bytes` more as in use.
+    pub fn note_taken(&mut self, bytes: usize) {
+        self.lent_bytes += bytes;
+        self.peak_lent_bytes = self.peak_lent_bytes.max(self.lent_bytes);
+    }
+
+    pub fn note_returned(&mut self, bytes: usize) {
+        self.lent_bytes -= bytes;
+    }
+
+    /// Holds `block` for a user who has only its address. `None` if there is no memory even for that.
     pub fn lend(&mut self, block: Block) -> Option<NonNull<u8>> {
         self.lent.try_reserve(1).ok()?;
         let start = block.start();
-        self.lent_bytes += block.size();
-        self.peak_lent_bytes = self.peak_lent_bytes.max(self.lent_bytes);
+        self.note_taken(block.size());
         self.lent.insert(start.addr().get(), block);
         Some(start)
     }
@@ -75,7 +85,7 @@ impl Store {
     /// The lent block that starts at `address`, if there is one.
     pub fn end_loan(&mut self, address: usize) -> Option<Block> {
         let block = self.lent.remove(&address)?;
-        self.lent_bytes -= block.size();
+        self.note_returned(block.size());
         Some(block)
     }
 
@@ -139,7 +149,11 @@ mod tests {
     fn store_with(blocks: &[(usize, usize)]) -> Store {
         let mut store = Store::new();
         for &(size, thread) in blocks {
-            store.keep(Block::allocate(size).unwrap(), thread, usize::MAX);
+            store.keep(
+                Block::allocate(Request::bytes(size)).unwrap(),
+                thread,
+                usize::MAX,
+            );
         }
         store
     }
@@ -147,7 +161,11 @@ mod tests {
     #[test]
     fn the_tightest_block_is_reused_unless_it_wastes_half() {
         let mut store = store_with(&[(4000, 0), (1500, 0), (1200, 0), (900, 0)]);
-        let sizes = [(); 3].map(|()| store.reuse(1000, 0).map(|block| block.size()));
+        let sizes = [(); 3].map(|()| {
+            store
+                .reuse(Request::bytes(1000), 0)
+                .map(|block| block.size())
+        });
         assert_eq!(sizes, [Some(1200), Some(1500), None]);
         assert_eq!(store.idle_bytes(), 4900);
     }
@@ -156,14 +174,14 @@ mod tests {
     fn a_thread_gets_its_own_block_back() {
         let mut store = store_with(&[(1000, 1), (1000, 2), (1000, 3)]);
         let own = store.idle[1].block.start();
-        assert_eq!(store.reuse(1000, 2).unwrap().start(), own);
+        assert_eq!(store.reuse(Request::bytes(1000), 2).unwrap().start(), own);
     }
 
     #[test]
     fn only_blocks_that_stay_idle_age_away() {
         let mut store = store_with(&[(1000, 0), (5000, 0)]);
         let idle_bytes = [(); 4].map(|()| {
-            let block = store.reuse(1000, 0).unwrap();
+            let block = store.reuse(Request::bytes(1000), 0).unwrap();
             store.keep(block, 0, usize::MAX);
             store.age();
             store.idle_bytes()
@@ -175,7 +193,7 @@ mod tests {
     fn only_a_lent_block_comes_back() {
         let mut store = Store::new();
         let address = store
-            .lend(Block::allocate(1000).unwrap())
+            .lend(Block::allocate(Request::bytes(1000)).unwrap())
             .unwrap()
             .addr()
             .get();

@@ -1,10 +1,11 @@
 //! The memory that a pipeline uses in a buffer's place.
 
 use super::strides::is_idle;
-use crate::buffer::{Allocation, Contents, Dim, Footprint, copy_elements, count};
+use crate::buffer::{Contents, Dim, Footprint, allocate, copy_elements, count};
 use crate::device::memory::mend_bools;
 use crate::element::ElementType;
 use crate::error::Error;
+use crate::memory::Loan;
 
 /// Elements in host memory.
 #[derive(Clone)]
@@ -17,7 +18,7 @@ pub(super) struct Elements {
 pub(super) struct StagingCopy {
     pub elements: Elements,
     element: ElementType,
-    _memory: Allocation,
+    _memory: Loan,
 }
 
 impl StagingCopy {
@@ -34,8 +35,8 @@ impl StagingCopy {
             contents = Contents::Zero;
         }
         let bytes = (footprint.len * element.size()).saturating_add(alignment - 1);
-        let memory = Allocation::new(bytes, contents)?;
-        let origin = memory
+        let (memory, start) = allocate::<u8>(bytes, contents)?;
+        let origin = start
             .as_ptr()
             .wrapping_add(footprint.origin * element.size());
         let padding = origin.addr().next_multiple_of(alignment) - origin.addr();
