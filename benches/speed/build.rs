@@ -43,11 +43,11 @@ fn run(command: &mut Command) -> Result<(), Box<dyn Error>> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=src/caller.c");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let sdk = Sdk::find()?;
     let mut build = Build::new().sdk(sdk.clone());
-    let (mut c_cases, mut rust_cases) = (String::new(), String::new());
+    let (mut gpu_cases, mut cpu_cases) = (String::new(), String::new());
+    let (mut rust_cases, mut realize_cases) = (String::new(), String::new());
     for case in CASES {
         let name = case.name;
         let for_c = generator(case).function_name(&format!("c_{name}"));
@@ -58,22 +58,30 @@ fn main() -> Result<(), Box<dyn Error>> {
         } else {
             ""
         };
-        c_cases += &format!("#include \"c_{name}.h\"\n");
+        cpu_cases += &format!("#include \"c_{name}.h\"\n");
         if case.group == Group::Gpu {
-            c_cases += &format!("CASE({name}, gpu_call(c_{name}, input, output))\n");
-            c_cases += &format!("CASE({name}_chain, gpu_chain(c_{name}, input, output))\n");
+            gpu_cases += &format!("CASE({name}, gpu_call(c_{name}, input, output))\n");
+            gpu_cases += &format!("CASE({name}_chain, gpu_chain(c_{name}, input, output))\n");
             rust_cases += &format!(
                 "{name:?} => pipelines::{name},\n\"{name}_chain\" => |from, to| \
                  chain(pipelines::{name}::DEVICE, pipelines::{name}, from, to),\n"
             );
         } else if case.group != Group::Minimal {
-            c_cases += &format!("CASE({name}, c_{name}(input, {scalar}output))\n");
+            cpu_cases += &format!("CASE({name}, c_{name}(input, {scalar}output))\n");
             rust_cases += &format!("{name:?} => |from, to| pipelines::{name}(from, {scalar}to),\n");
+            realize_cases += &format!(
+                "{name:?} => |from| pipelines::{name}::realize(from, {scalar}from.extents()),\n"
+            );
         }
     }
-    fs::write(out.join("cases.h"), c_cases)?;
-    let rust_cases = format!("match name {{\n{rust_cases}_ => return None,\n}}");
-    fs::write(out.join("cases.rs"), rust_cases)?;
+    fs::write(out.join("cases.h"), cpu_cases.clone() + &gpu_cases)?;
+    fs::write(out.join("cpu_cases.h"), cpu_cases)?;
+    for (file, arms) in [("cases.rs", rust_cases), ("realize.rs", realize_cases)] {
+        fs::write(
+            out.join(file),
+            format!("match name {{\n{arms}_ => return None,\n}}"),
+        )?;
+    }
     let artifacts = build.compile_with_artifacts()?;
 
     let target = "target=host-opencl-vulkan";
@@ -81,16 +89,23 @@ fn main() -> Result<(), Box<dyn Error>> {
     run(Command::new(sdk.root().join("bin/gengen"))
         .args(runtime)
         .arg(&out))?;
-    let mut compile = cc::Build::new().opt_level(3).get_compiler().to_command();
-    compile.args(["src/caller.c", "-o"]).arg(out.join("caller"));
-    compile.arg("-I").arg(&out).arg("-I").arg(sdk.include_dir());
-    for pipeline in artifacts.iter().filter(|it| it.name().starts_with("c_")) {
-        compile
-            .arg("-I")
-            .arg(pipeline.dir())
-            .arg(pipeline.archive());
+    for (source, program) in [
+        ("src/caller.c", "caller"),
+        ("src/whole_job.cpp", "whole_job"),
+    ] {
+        println!("cargo::rerun-if-changed={source}");
+        let mut compiler = cc::Build::new();
+        compiler.cpp(source.ends_with(".cpp")).opt_level(3);
+        let mut compile = compiler.get_compiler().to_command();
+        compile.args(["-march=native", "-DNDEBUG", source, "-o"]);
+        compile.arg(out.join(program));
+        compile.arg("-I").arg(&out).arg("-I").arg(sdk.include_dir());
+        for pipeline in artifacts.iter().filter(|it| it.name().starts_with("c_")) {
+            compile.arg("-I").arg(pipeline.dir());
+            compile.arg(pipeline.archive());
+        }
+        compile.arg(out.join("stock.a"));
+        run(compile.args(["-lpthread", "-ldl", "-lm"]))?;
     }
-    run(compile
-        .arg(out.join("stock.a"))
-        .args(["-lpthread", "-ldl", "-lm"]))
+    Ok(())
 }

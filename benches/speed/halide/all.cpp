@@ -68,6 +68,7 @@ Func enlarge(const Func &f) {
 #include "everyday.inc"
 #include "expert.inc"
 #include "held_out.inc"
+#include "rgb.inc"
 #include "shapes.inc"
 
 struct Image : Generator<Image> {
@@ -83,7 +84,8 @@ struct Image : Generator<Image> {
             ENTRY(nested), ENTRY(async_stage), ENTRY(small_allocations), ENTRY(detail_boost),
             ENTRY(guided_filter), ENTRY(recursive_blur), ENTRY(sepia), ENTRY(opening),
             ENTRY(corners), ENTRY(gaussian), ENTRY(median_strips), ENTRY(bloom), ENTRY(on_gpu),
-            ENTRY(async_chain), ENTRY(skewed)};
+            ENTRY(async_chain), ENTRY(skewed), ENTRY(colour_matrix), ENTRY(binomial),
+            ENTRY(chroma_denoise), ENTRY(filmic), ENTRY(outline)};
         Func edged = BoundaryConditions::repeat_edge(input);
         output = all.at(pipeline)({edged, input, input.width(), input.height(), get_target()});
     }

@@ -92,7 +92,7 @@ static void *sample(void *argument) {
 
 int main(int count, char **arguments) {
     static caller_t callers[MOST_CALLERS];
-    if (count != 8) return 2;
+    if (count != 9) return 2;
     name = arguments[1];
     width = atoi(arguments[2]), height = atoi(arguments[3]), channels = atoi(arguments[4]);
     int caller_count = atoi(arguments[5]);

@@ -14,6 +14,8 @@ pub enum Group {
     HeldOut,
     /// The same, and tuned by hand.
     HeldOutExpert,
+    /// Tuned by hand, and only for the jobs that make a new image.
+    Rgb,
     /// Next to no work.
     Minimal,
     /// Named as their back end's feature.
@@ -60,6 +62,11 @@ pub const CASES: &[Case] = &[
     case("gaussian", Group::HeldOut, 3),
     case("median_strips", Group::HeldOut, 1),
     case("bloom", Group::HeldOutExpert, 3),
+    case("colour_matrix", Group::Rgb, 3),
+    case("binomial", Group::Rgb, 3),
+    case("chroma_denoise", Group::Rgb, 3),
+    case("filmic", Group::Rgb, 3),
+    case("outline", Group::Rgb, 3),
     case("minimal", Group::Minimal, 1),
     case("opencl", Group::Gpu, 3),
     case("vulkan", Group::Gpu, 3),

@@ -13,14 +13,36 @@ use std::thread;
 
 use cases::{CASES, Case, Group};
 use race::{Outcome, Timing, Turns, race};
-use worker::Job;
+use worker::{Job, Work};
 
 const SIZES: [[usize; 2]; 4] = [[160, 120], [640, 480], [1920, 1080], [4000, 3000]];
 const HELD_OUT_SIZES: [[usize; 2]; 4] = [[200, 333], [1280, 720], [2448, 3264], [6000, 4000]];
 
-const TABLES: [&str; 11] = [
-    "everyday", "shapes", "expert", "example", "held-out", "minimal", "callers", "cold", "busy",
-    "memory", "gpu",
+/// From 1 to 12 megapixels.
+const PHOTO_SIZES: [[usize; 2]; 3] = [[1200, 900], [2560, 1440], [4000, 3000]];
+const HELD_OUT_PHOTO_SIZES: [[usize; 2]; 3] = [[1021, 1023], [1920, 1080], [2448, 3264]];
+
+/// Tuned colour pipelines, from light to heavy.
+const RGB: &str = "colour_matrix binomial tone sharpen chroma_denoise detail_boost";
+const HELD_OUT_RGB: &str = "outline filmic bloom";
+
+const TABLES: [&str; 16] = [
+    "whole-job",
+    "into-vec",
+    "realize",
+    "first-call",
+    "job-memory",
+    "everyday",
+    "shapes",
+    "expert",
+    "example",
+    "held-out",
+    "minimal",
+    "callers",
+    "cold",
+    "busy",
+    "memory",
+    "gpu",
 ];
 
 struct Bench {
@@ -51,11 +73,19 @@ fn main() -> Result<(), Box<dyn Error>> {
                 bench.sizes(group(Group::HeldOut), HELD_OUT_SIZES);
                 bench.sizes(group(Group::HeldOutExpert), HELD_OUT_SIZES);
             }
+            "whole-job" => bench.new_images(Work::Interleaved, Turns(5, 15)),
+            "into-vec" => bench.new_images(Work::IntoVec, Turns(5, 15)),
+            "realize" => bench.new_images(Work::Realize, Turns(7, 15)),
+            "first-call" => bench.new_images(Work::Interleaved, Turns(1, 0)),
+            "job-memory" => bench.memory(RGB, Work::Interleaved),
             "minimal" => bench.minimal(),
             "callers" => bench.latencies(4, 0),
             "cold" => bench.latencies(1, 10_000),
             "busy" => bench.busy(),
-            "memory" => bench.memory(),
+            "memory" => bench.memory(
+                "brighten blur edges unsharp pyramid detail_boost guided_filter",
+                Work::Reuse,
+            ),
             "gpu" => bench.gpu(group(Group::Gpu)),
             name => {
                 let unknown = format!("{name:?} is no pipeline, nor one of {TABLES:?}");
@@ -71,7 +101,23 @@ impl Bench {
         race(job, if self.quick { Turns(1, 1) } else { turns })
     }
 
+    fn new_images(&self, work: Work, turns: Turns) {
+        for (names, sizes) in [(RGB, PHOTO_SIZES), (HELD_OUT_RGB, HELD_OUT_PHOTO_SIZES)] {
+            self.table(names.split(' ').filter_map(named), sizes, work, turns);
+        }
+    }
+
     fn sizes<'a>(&self, cases: impl Iterator<Item = &'a Case>, sizes: [[usize; 2]; 4]) {
+        self.table(cases, sizes, Work::Reuse, Turns(15, 20));
+    }
+
+    fn table<'a, const N: usize>(
+        &self,
+        cases: impl Iterator<Item = &'a Case>,
+        sizes: [[usize; 2]; N],
+        work: Work,
+        turns: Turns,
+    ) {
         heading(
             "Pipeline",
             sizes.map(|[width, height]| format!("{width}x{height}")),
@@ -79,7 +125,13 @@ impl Bench {
         let (mut stock, mut mimalloc) = (Vec::new(), Vec::new());
         for case in cases {
             let cells = sizes.map(|size| {
-                let outcome = self.race(job(case, size), Turns(15, 20));
+                let outcome = self.race(
+                    Job {
+                        work,
+                        ..job(case, size)
+                    },
+                    turns,
+                );
                 let time = outcome.rust.median();
                 let ratios = [outcome.c, outcome.c_with_mimalloc].map(|it| it.median() / time);
                 stock.push(ratios[0]);
@@ -201,21 +253,17 @@ impl Bench {
         }
     }
 
-    fn memory(&self) {
+    fn memory(&self, names: &str, work: Work) {
         heading(
             "Peak MiB, 4000x3000",
             ["Rust", "C", "C with mimalloc"].map(String::from),
         );
-        for name in [
-            "brighten",
-            "blur",
-            "edges",
-            "unsharp",
-            "pyramid",
-            "detail_boost",
-            "guided_filter",
-        ] {
-            let outcome = self.race(job(named(name).unwrap(), SIZES[3]), Turns(3, 1));
+        for name in names.split(' ') {
+            let job = Job {
+                work,
+                ..job(named(name).unwrap(), SIZES[3])
+            };
+            let outcome = self.race(job, Turns(3, 1));
             let peak = |it: Timing| format!("{:.0}", it.peak_bytes / f64::from(1 << 20));
             row(
                 name,
@@ -236,6 +284,7 @@ fn job(case: &Case, [width, height]: [usize; 2]) -> Job<'static> {
         callers: 1,
         batch: 1,
         pause: 0,
+        work: Work::Reuse,
     }
 }
 

@@ -5,9 +5,10 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use crate::worker::Job;
+use crate::worker::{Job, Work};
 
 /// How many turns each contender gets, and of how many milliseconds.
+/// A turn of no time is one call, the first of its process.
 #[derive(Clone, Copy)]
 pub struct Turns(pub usize, pub usize);
 
@@ -44,7 +45,7 @@ struct Contender {
 }
 
 impl Contender {
-    fn start(command: &mut Command, job: Job) -> Self {
+    fn start(command: &mut Command, job: Job, is_warm: bool) -> Self {
         let command = command.args(job.arguments());
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut child = child.unwrap();
@@ -55,7 +56,9 @@ impl Contender {
             samples: Vec::new(),
         };
         // Threads start, and the allocator learns the sizes.
-        (0..2).for_each(|_| this.take_turn(5));
+        if is_warm {
+            (0..2).for_each(|_| this.take_turn(5));
+        }
         this.samples.clear();
         this
     }
@@ -100,20 +103,29 @@ impl Contender {
 }
 
 pub fn race(job: Job, Turns(turns, milliseconds): Turns) -> Outcome {
-    let c = || Command::new(concat!(env!("OUT_DIR"), "/caller"));
+    let c = || match job.work {
+        Work::Reuse => Command::new(concat!(env!("OUT_DIR"), "/caller")),
+        _ => Command::new(concat!(env!("OUT_DIR"), "/whole_job")),
+    };
     let mut contenders = [
         Command::new(env::current_exe().unwrap()).arg("worker"),
         &mut c(),
         c().env("LD_PRELOAD", "libmimalloc.so.2"),
     ]
-    .map(|command| Contender::start(command, job));
-    let has_mimalloc = contenders[2].read("maps").contains("libmimalloc");
-    assert!(has_mimalloc, "install mimalloc: libmimalloc2.0 on Debian");
+    .map(|command| Contender::start(command, job, milliseconds > 0));
+    if milliseconds == 0 {
+        // They all finish making their pictures.
+        thread::sleep(Duration::from_nanos(
+            50_000_000 + 8 * job.size.iter().product::<usize>() as u64,
+        ));
+    }
     for turn in 0..turns {
         for next in turn..turn + contenders.len() {
             contenders[next % contenders.len()].take_turn(milliseconds);
         }
     }
+    let has_mimalloc = contenders[2].read("maps").contains("libmimalloc");
+    assert!(has_mimalloc, "install mimalloc: libmimalloc2.0 on Debian");
     let [(rust, ours), (c, theirs), (c_with_mimalloc, _)] = contenders.map(Contender::finish);
     assert_eq!(ours.len(), job.size.iter().product::<usize>() * job.callers);
     assert!(

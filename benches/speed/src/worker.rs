@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use halide_sys::{Buffer, Device, DeviceBuffer, Error, View, ViewMut};
+use halide_sys::{Buffer, Device, DeviceBuffer, Dim, Error, View, ViewMut};
 
 mod pipelines {
     halide_sys::include_pipelines!(unsafe);
@@ -18,6 +18,21 @@ mod pipelines {
 const MOST_SAMPLES: usize = 2000;
 
 type Pipeline = fn(&Buffer<u8, 3>, &mut Buffer<u8, 3>) -> Result<(), Error>;
+
+type Realize = fn(&Buffer<u8, 3>) -> Result<Buffer<u8, 3>, Error>;
+
+/// What one sample does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Work {
+    /// A planar image into a planar output that is there already.
+    Reuse,
+    /// A planar image to a new one.
+    Realize,
+    /// An interleaved image to a new one.
+    Interleaved,
+    /// The same, and then to a `Vec`, as `into_image` does.
+    IntoVec,
+}
 
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
@@ -29,6 +44,7 @@ pub struct Job<'a> {
     pub batch: usize,
     /// Microseconds of sleep before each sample.
     pub pause: usize,
+    pub work: Work,
 }
 
 impl<'a> Job<'a> {
@@ -38,11 +54,16 @@ impl<'a> Job<'a> {
             .into_iter()
             .chain([self.callers, self.batch, self.pause]);
         let name = std::iter::once(self.name.to_owned());
-        name.chain(numbers.map(|it| it.to_string())).collect()
+        let words = name.chain(numbers.map(|it| it.to_string()));
+        words.chain([format!("{:?}", self.work)]).collect()
     }
 
     pub fn parse(arguments: &'a [String]) -> Option<Self> {
-        let (name, numbers) = arguments.split_first()?;
+        let [name, numbers @ .., work] = arguments else {
+            return None;
+        };
+        let all = [Work::Reuse, Work::Realize, Work::Interleaved, Work::IntoVec];
+        let work = all.into_iter().find(|it| format!("{it:?}") == *work)?;
         let numbers: Option<Vec<_>> = numbers.iter().map(|it| it.parse().ok()).collect();
         let [width, height, channels, callers, batch, pause] = numbers?.try_into().ok()?;
         let size = [width, height, channels];
@@ -52,13 +73,17 @@ impl<'a> Job<'a> {
             callers,
             batch,
             pause,
+            work,
         })
     }
 
     pub fn serve(self) -> Result<(), Box<dyn std::error::Error>> {
+        if self.work != Work::Reuse {
+            return self.serve_new_images();
+        }
         let mut callers = Vec::new();
         for _ in 0..self.callers {
-            callers.push((picture(self.size)?, Buffer::new(self.size)?));
+            callers.push((picture(Dim::dense(self.size)?)?, Buffer::new(self.size)?));
         }
         for line in io::stdin().lines() {
             let deadline = Instant::now() + Duration::from_millis(line?.parse()?);
@@ -71,15 +96,41 @@ impl<'a> Job<'a> {
                 samples.extend(others.into_iter().flat_map(|it| it.join().unwrap()));
                 samples
             });
-            println!(
-                "{}",
-                String::from_iter(samples.iter().map(|it| format!("{it:.2} ")))
-            );
+            print(&samples);
         }
         for (_, output) in callers {
             io::stdout().write_all(output.as_slice())?;
         }
         Ok(())
+    }
+
+    fn serve_new_images(self) -> Result<(), Box<dyn std::error::Error>> {
+        let (pipeline, realize) = pipeline(self.name)
+            .zip(realize(self.name))
+            .ok_or("no such pipeline")?;
+        let input = picture(match self.work {
+            Work::Realize => Dim::dense(self.size)?,
+            _ => Dim::interleaved(self.size)?,
+        })?;
+        let mut output = None;
+        for line in io::stdin().lines() {
+            let deadline = Instant::now() + Duration::from_millis(line?.parse()?);
+            print(&self.repeat(deadline, || {
+                output = None;
+                if self.work == Work::Realize {
+                    output = Some(realize(&input)?);
+                    return Ok(());
+                }
+                let mut new = Buffer::interleaved(self.size)?;
+                pipeline(&input, &mut new)?;
+                if self.work == Work::IntoVec {
+                    new = Buffer::from_vec(new.into_vec(), self.size)?;
+                }
+                output = Some(new);
+                Ok(())
+            }));
+        }
+        Ok(io::stdout().write_all(output.ok_or("no turn was taken")?.as_slice())?)
     }
 
     fn sample(self, input: &Buffer<u8, 3>, output: &mut Buffer<u8, 3>, until: Instant) -> Vec<f64> {
@@ -119,6 +170,17 @@ fn pipeline(name: &str) -> Option<Pipeline> {
     Some(include!(concat!(env!("OUT_DIR"), "/cases.rs")))
 }
 
+fn realize(name: &str) -> Option<Realize> {
+    Some(include!(concat!(env!("OUT_DIR"), "/realize.rs")))
+}
+
+fn print(samples: &[f64]) {
+    println!(
+        "{}",
+        String::from_iter(samples.iter().map(|it| format!("{it:.2} ")))
+    );
+}
+
 /// Runs `stage` three times between one upload and one download.
 fn chain(
     device: Device,
@@ -138,8 +200,9 @@ fn chain(
 }
 
 /// Slopes with noise.
-fn picture(size: [usize; 3]) -> Result<Buffer<u8, 3>, Error> {
-    let mut picture = Buffer::new(size)?;
+fn picture(layout: [Dim; 3]) -> Result<Buffer<u8, 3>, Error> {
+    let mut picture = Buffer::with_dims(layout)?;
+    let size = picture.extents();
     for (i, pixel) in picture.as_mut_slice().iter_mut().enumerate() {
         let noise = (i as u32).wrapping_mul(2_654_435_761) >> 27;
         *pixel = (i % size[0] / 5 + i / size[0] / 3 + noise as usize) as u8;
