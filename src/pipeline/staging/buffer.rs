@@ -101,6 +101,14 @@ impl StagedBuffer {
             || (can_copy && self.layout_for_copy_exists())
     }
 
+    /// A stride for dimension `d` of a copy that leaves room for the dimensions before it.
+    pub fn least_stride(&self, d: usize) -> Option<i32> {
+        let mut rules = self.rules.clone();
+        *rules.get_mut(d)? = Rule::MultipleOf(1);
+        let as_ruled = strides::for_copy(&self.region, &rules)?[d].stride;
+        Some(as_ruled.max(count(&self.region[..d]).try_into().ok()?))
+    }
+
     fn layout_for_copy_exists(&self) -> bool {
         let layout = strides::for_copy(&self.region, &self.rules);
         let runs_backwards = |it: &[Dim]| it.iter().any(|dim| dim.stride < 0);

@@ -97,10 +97,16 @@ impl Staging {
         if self.set(stride, Rule::Exactly(required)) {
             return true;
         }
-        // It is tied to another buffer's stride, which is no use to it. So that one follows.
-        Stride::parse(rule).is_some_and(|other| {
-            self.set(stride, Rule::Any) && self.set(other, Rule::Exactly(given))
-        })
+        // It is tied to another buffer's stride, which is no use to it. Both get one that is.
+        let Some(other) = Stride::parse(rule) else {
+            return false;
+        };
+        let least = [stride, other].map(|it| self.named(it.buffer)?.least_stride(it.dimension));
+        let [Some(ours), Some(theirs)] = least else {
+            return false;
+        };
+        let common = Rule::Exactly(ours.max(theirs));
+        self.set(stride, common) && self.set(other, common)
     }
 
     /// Returns whether the buffer can obey `rule`.

@@ -49,7 +49,7 @@ pub(super) fn for_copy(given: &[Dim], rules: &[Rule]) -> Option<Vec<Dim>> {
         match rules[d] {
             Rule::Exactly(stride) => fixed.push((d, stride)),
             // A broadcast stays one, and is not written out.
-            _ if given[d].stride == 0 && given[d].extent > 1 => fixed.push((d, 0)),
+            Rule::Any if given[d].stride == 0 && given[d].extent > 1 => fixed.push((d, 0)),
             _ => free.push(d),
         }
     }

@@ -220,6 +220,8 @@ fn reused_memory_shows_nothing_of_an_earlier_image() {
             assert!(control::retained_memory() >= SIZE[0] * SIZE[1]);
             address
         };
+        // Memory is kept from the first call on.
+        brighten::realize(&picture(1, 1), 0, [1, 1]).unwrap();
         let address = leave_a_secret();
         let buffers = [(); 2].map(|()| Buffer::<u8, 2>::new(SIZE).unwrap());
         assert!(buffers.iter().any(|it| it.as_ptr() == address));
