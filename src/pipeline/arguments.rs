@@ -7,6 +7,7 @@ use super::descriptor::AnyDescriptor;
 use super::linked::Pipeline;
 use super::metadata::{Argument, Kind};
 use super::names::{self, Renamed};
+use super::stage;
 use super::variants::Variant;
 use crate::hooks::{self, Failure};
 use crate::runtime::halide_buffer_t;
@@ -64,12 +65,26 @@ impl<'a> Arguments<'a> {
         hooks::run_using(runtime, uses, self.size, || work(self))
     }
 
-    /// Runs the pipeline's code.
+    /// Runs the pipeline on its buffers.
     ///
     /// # Safety
     /// This is inside [`as_call`](Self::as_call). Every buffer is within the pipeline's reach, and
-    /// fit for its devices, unless the pipeline is sure to stop at its checks.
-    pub unsafe fn enter(&mut self) -> c_int {
+    /// fit for its devices.
+    pub unsafe fn compute(&mut self) -> c_int {
+        if self.pipeline.has_extern_stages {
+            let outputs = self.outputs();
+            stage::note_outputs(
+                outputs
+                    .map(|(it, output)| (output.buffer.host, output.layout(), it.element.size())),
+            );
+        }
+        // SAFETY: this function has the same terms.
+        unsafe { self.enter() }
+    }
+
+    /// # Safety
+    /// As for [`compute`](Self::compute), unless the pipeline is sure to stop at its checks.
+    unsafe fn enter(&mut self) -> c_int {
         // SAFETY: the vector is as `new` requires, and the buffers as this function does.
         unsafe { (self.variant.entry)(self.vector.as_mut_ptr()) }
     }

@@ -39,7 +39,7 @@ impl Pipeline {
         let involves_device = self.offload.is_some() || arguments.iter().any(|it| it.is_on_device);
         let mut vector = arguments.map(|passed| passed.address);
         let mut tried = None;
-        if size < PLAINLY_FITS && !involves_device {
+        if size < PLAINLY_FITS && !involves_device && !self.has_extern_stages {
             // SAFETY: the vector is the pipeline's, and no buffer is empty or can overflow an offset.
             let entry = || unsafe { (variant.entry)(vector.as_mut_ptr()) };
             let outcome = match self.uses.is_nothing() {

@@ -22,6 +22,7 @@ pub struct Pipeline {
     pub checks_empty_inputs: bool,
     /// Whether it is known to write every element of its outputs, and to read none before.
     pub fills_outputs: bool,
+    /// True too where that is not known.
     pub has_extern_stages: bool,
     pub has_bounds_query: bool,
 }

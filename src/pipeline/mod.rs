@@ -60,9 +60,16 @@ pub mod generated {
 /// pipelines::blur(&input, 3, &mut output)?;
 /// ```
 ///
-/// Beside each function stands a module of the same name, with the pipeline's
-/// [`METADATA`](crate::metadata::Metadata) and its `bounds` query (see [`Query`](crate::Query)).
-/// Its `target()` says which variant this CPU gets. If the pipeline has GPU stages, `DEVICE` is their [`Device`](crate::Device).
+/// Beside each function stands a module of the same name:
+///
+/// | Item | Is |
+/// |---|---|
+/// | `realize` | The call, into new buffers |
+/// | `Params` | The scalars by name, with their defaults |
+/// | `bounds` | The bounds query; see [`Query`](crate::Query) |
+/// | `METADATA` | The [arguments and targets](crate::metadata::Metadata) |
+/// | `target` | The variant that this CPU gets |
+/// | `DEVICE` | The [`Device`](crate::Device) of its GPU stages, if it has any |
 ///
 /// # Safety
 ///
@@ -70,10 +77,13 @@ pub mod generated {
 /// coordinates and strides make are all checked. No check on arguments covers a pipeline's own
 /// code, so `unsafe` is your word that, for every argument that the program can pass:
 ///
-/// - **Its index arithmetic does not overflow `i32`.** Coordinates that stay within 65,536 of the
-///   output's are covered. `in(x * p)` and `in(x + p)` need a range on `p`, and any scaling, such
-///   as `in(4 * x)`, needs coordinates that leave room for it: an overflow there defeats Halide's
-///   own bounds check.
+/// - **Its index arithmetic does not overflow `i32`**, which defeats Halide's own bounds check. So a
+///   scalar that decides coordinates needs a range. `in(cast<int>(x / f))` crashes when `f` is 0 or
+///   NaN, as a bilateral grid does on such a sigma, and `in(x + n)` or `in(x * n)` when `n` is huge.
+///   Declare the range in the generator, or add it in `build.rs` with `Generator::range` or
+///   `Build::range`; each function's documentation names its scalars that have none. Coordinates
+///   that stay within 65,536 of the output's are covered, and any scaling, such as `in(4 * x)`, needs
+///   coordinates that leave room for it.
 /// - **Its promises are true**: `unsafe_promise_clamped`, `allow_race_conditions`, and `undef`
 ///   only for values of an intermediate that are never read.
 /// - **An input whose contents decide bounds**, as `offset` does in `in(x + offset(0))`, holds the

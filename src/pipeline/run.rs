@@ -78,7 +78,7 @@ fn attempt_until_accepted(
         let outcome = unsafe {
             match pipeline.offload.zip(session.as_ref()) {
                 Some((offload, session)) => transfer::run(arguments, staging, offload, session),
-                None => arguments.as_call(|arguments| arguments.enter()),
+                None => arguments.as_call(|arguments| arguments.compute()),
             }
         };
         match outcome {

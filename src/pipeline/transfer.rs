@@ -40,7 +40,7 @@ pub(super) unsafe fn run(
 
     let outcome = arguments.as_call(|arguments| {
         // SAFETY: staging has made the buffers fit for the pipeline and its devices.
-        let mut code = unsafe { arguments.enter() };
+        let mut code = unsafe { arguments.compute() };
         for &(kind, descriptor) in &on_host {
             if code == 0 && kind == Kind::Output {
                 // SAFETY: the descriptor is valid, and the call may write an output.

@@ -13,7 +13,7 @@ const FAULTS: &str = "explicit_bound fixed_input debug_file aligned bad_fold sma
     unspecialized extern_fold bound_storage split_factor";
 
 const STAGES: &str = "split_output split_in_strips tiled_in_strips oversized_tiles \
-    rounded_in_strips used_twice async_at_root";
+    rounded_in_strips used_twice async_at_root aligned_output bounded_output";
 
 /// The ways of building `constrained`.
 const CONSTRAINED: &str = "wants_planar wants_rgb wants_rgbx wants_dense wants_round_rows \

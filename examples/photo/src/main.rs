@@ -13,25 +13,31 @@ mod pipelines {
     halide_sys::include_pipelines!(unsafe);
 }
 
-type Stage<T> = fn(&Buffer<T, 3>, f32, &mut Buffer<T, 3>) -> Result<(), Error>;
+type Sharpen<'a, T> = fn(&ViewMut<'a, T, 3>, f32, [usize; 3]) -> Result<Buffer<T, 3>, Error>;
+type Tone<'a, T> = fn(&Buffer<T, 3>, f32, &mut ViewMut<'a, T, 3>) -> Result<(), Error>;
+type Stages<'a, T> = (Sharpen<'a, T>, Tone<'a, T>);
 
-/// Changes the colours of an interleaved image in place, and leaves its alpha alone.
-fn develop<T: Element>(image: ViewMut<T, 3>, [sharpen, tone]: [Stage<T>; 2]) -> Result<(), Error> {
+/// Changes the colours of an interleaved image in place, and leaves its alpha alone. The pipelines
+/// are planar, and the calls convert.
+fn develop<'a, T: Element>(
+    image: ViewMut<'a, T, 3>,
+    (sharpen, tone): Stages<'a, T>,
+) -> Result<(), Error> {
     let colours = if image.extents()[2] < 3 { 0..1 } else { 0..3 };
     let mut image = image.cropped(2, colours)?;
-    let mut planes = Buffer::new(image.extents())?;
-    let mut sharp = Buffer::new(image.extents())?;
-    timed("to planar", || planes.copy_from(&image))?;
-    timed("sharpen", || sharpen(&planes, 1.5, &mut sharp))?;
-    timed("tone", || tone(&sharp, 0.5, &mut planes))?;
-    timed("interleave", || image.copy_from(&planes))
+    let sharp = timed("sharpen", || sharpen(&image, 1.5, image.extents()))?;
+    timed("tone", || tone(&sharp, 0.5, &mut image))
 }
 
 fn develop_any(photo: &mut DynamicImage, on_gpu: bool) -> Result<(), Error> {
     use pipelines::{gpu, sharpen8, sharpen16, tone8, tone16};
-    let (narrow, wide): ([Stage<u8>; 2], [Stage<u16>; 2]) = match on_gpu {
-        true => ([gpu::sharpen8, gpu::tone8], [gpu::sharpen16, gpu::tone16]),
-        false => ([sharpen8, tone8], [sharpen16, tone16]),
+    let narrow: Stages<u8> = match on_gpu {
+        true => (gpu::sharpen8::realize, gpu::tone8),
+        false => (sharpen8::realize, tone8),
+    };
+    let wide: Stages<u16> = match on_gpu {
+        true => (gpu::sharpen16::realize, gpu::tone16),
+        false => (sharpen16::realize, tone16),
     };
     match photo {
         DynamicImage::ImageLuma8(it) => develop(ViewMut::from_image(it)?, narrow),

@@ -63,7 +63,11 @@ impl Function<'_> {
         } else {
             String::new()
         };
-        let has_extern_stages = imports("halide_error_extern_stage_failed");
+        // The check of its result shows one. Without checks, any function of the user's may be one.
+        let is_foreign = |name: &String| !name.starts_with("halide_") && !name.starts_with("mem");
+        let has_extern_stages = imports("halide_error_extern_stage_failed")
+            || (self.variants_with("no_asserts") > 0
+                && self.pipeline.imports.iter().any(is_foreign));
         let (realize, params) = (self.realize(), scalars::params(self, rust_name));
         format!(
             "{needs_half}{}{}

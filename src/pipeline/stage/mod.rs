@@ -9,6 +9,7 @@ use std::ffi::{CString, c_int};
 use std::ptr;
 
 pub use arguments::StageArgument;
+pub(super) use requests::note_outputs;
 
 use crate::error::Error;
 use crate::hooks;
@@ -61,7 +62,7 @@ use crate::runtime::{Status, halide_error};
 ///   has `undef`, if `bounds` leaves a `Func`'s region unset, or if it asks more for a part of a
 ///   region than for the whole.
 /// - If the schedule splits the stage's own loops, no other `Func` of that pipeline uses this
-///   function, and the stage is no output of the pipeline with `bound` or `align_bounds`.
+///   function.
 ///
 /// A split stage's tiles reach outside its buffer at some sizes, and are cropped. That cannot be
 /// done in a call from C without [`raw::call`](crate::raw::call), or under

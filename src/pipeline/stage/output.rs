@@ -51,9 +51,7 @@ impl<T: Element, const N: usize> StageArgument for ViewMut<'_, T, N> {
             if descriptor.host.is_null() {
                 return Err(not_on_the_host(name, descriptor.device != 0));
             }
-            // All tiles of one buffer agree on where coordinate 0 would be.
-            let host = descriptor.host.cast::<T>();
-            let buffer_id = host.wrapping_offset(distance(&passed, [0; N])).addr();
+            let buffer_id = requests::buffer_id(descriptor.host, &passed, size_of::<T>());
             claim = requests::claim(name, buffer_id, &passed.map(Dim::range))?;
         }
         if let Some(claim) = &claim {

@@ -8,11 +8,13 @@
 //! The true region is the one that the last bounds query asked about. Halide queries at each loop
 //! level down to the one that computes the stage, and always has memory for what it asked. So each
 //! task remembers its requests, hands them down to the tasks that it starts, and a real call is
-//! cropped to the newest.
+//! cropped to the newest. The exception is an output of the pipeline with `bound` or `align_bounds`:
+//! Halide asks about more than its caller passed, so that is cropped to the caller's buffer too.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
+use crate::buffer::Dim;
 use crate::error::Error;
 use crate::hooks::{self, lock};
 use crate::runtime::Status;
@@ -33,15 +35,20 @@ struct Request {
     writing: Mutex<()>,
 }
 
-/// A task's requests, oldest first.
-type Requests = Vec<Arc<Request>>;
+/// What a task knows.
+#[derive(Clone, Default)]
+struct Requests {
+    oldest_first: Vec<Arc<Request>>,
+    /// The [`buffer_id`] and the region of each output of the pipeline.
+    pipeline_outputs: Arc<[(usize, Vec<Range<i32>>)]>,
+}
 
-/// The request that a real call serves.
-pub(super) struct Claim(Arc<Request>);
+/// The request that a real call serves, and the part of it that has memory.
+pub(super) struct Claim(Arc<Request>, Vec<Range<i32>>);
 
 impl Claim {
     pub fn region(&self) -> &[Range<i32>] {
-        &self.0.region
+        &self.1
     }
 
     pub fn enlarged(&self) -> &[Range<i32>] {
@@ -54,6 +61,28 @@ impl Claim {
     }
 }
 
+/// A number that all tiles of one buffer share: the address that coordinate 0 would have.
+pub(super) fn buffer_id(origin: *const u8, layout: &[Dim], element_size: usize) -> usize {
+    let mut address = origin.addr();
+    for dim in layout {
+        let elements = (dim.min as usize).wrapping_mul(dim.stride as usize);
+        address = address.wrapping_sub(elements.wrapping_mul(element_size));
+    }
+    address
+}
+
+/// Starts a call with the origin, the layout and the element size of each of its outputs.
+pub(in crate::pipeline) fn note_outputs(outputs: impl Iterator<Item = (*mut u8, Vec<Dim>, usize)>) {
+    let outputs = outputs.map(|(origin, layout, element_size)| {
+        let region = layout.iter().map(|dim| dim.range()).collect();
+        (buffer_id(origin, &layout, element_size), region)
+    });
+    hooks::set_task_local(Requests {
+        oldest_first: Vec::new(),
+        pipeline_outputs: outputs.collect(),
+    });
+}
+
 /// Notes that the query at `site` asked `output` for `region`.
 pub(super) fn record(
     output: &'static str,
@@ -64,7 +93,8 @@ pub(super) fn record(
     let Some(earlier) = hooks::task_local::<Requests>() else {
         return;
     };
-    let mut requests = Requests::clone(&earlier);
+    let mut known = Requests::clone(&earlier);
+    let requests = &mut known.oldest_first;
     let first = requests
         .iter()
         .position(|request| request.output == output && !request.is_second);
@@ -81,13 +111,13 @@ pub(super) fn record(
         claimed_by: OnceLock::new(),
         writing: Mutex::new(()),
     }));
-    hooks::set_task_local(requests);
+    hooks::set_task_local(known);
 }
 
 /// For a query about `region`: the enlarged region of the loop level around it, if there is one.
 pub(super) fn enclosing(output: &'static str, region: &[Range<i32>]) -> Option<Vec<Range<i32>>> {
     let requests = hooks::task_local::<Requests>()?;
-    let outer = requests.iter().rev().find(|request| {
+    let outer = requests.oldest_first.iter().rev().find(|request| {
         let is_open = request.is_second && request.claimed_by.get().is_none();
         request.output == output && is_open && contains(&request.region, region)
     })?;
@@ -104,7 +134,11 @@ pub(super) fn claim(
     let Some(requests) = hooks::task_local::<Requests>() else {
         return Ok(None);
     };
-    let mut newest_first = requests.iter().rev().filter(|it| it.output == output);
+    let mut newest_first = requests
+        .oldest_first
+        .iter()
+        .rev()
+        .filter(|it| it.output == output);
     let newest = newest_first.find(|it| *it.claimed_by.get_or_init(|| buffer_id) == buffer_id);
     let Some(newest) = newest else {
         return Err(unknown_region(output, passed));
@@ -116,7 +150,20 @@ pub(super) fn claim(
             return Err(unknown_region(output, passed));
         }
     }
-    Ok(Some(Claim(Arc::clone(newest))))
+    let mut outputs = requests
+        .pipeline_outputs
+        .iter()
+        .filter(|(id, _)| *id == buffer_id);
+    // A buffer that merely lies next to an output can have its id, but none of its coordinates.
+    let within_output = outputs.find_map(|(_, region)| overlap(region, &newest.region));
+    let region = within_output.unwrap_or_else(|| newest.region.clone());
+    Ok(Some(Claim(Arc::clone(newest), region)))
+}
+
+fn overlap(one: &[Range<i32>], other: &[Range<i32>]) -> Option<Vec<Range<i32>>> {
+    let pairs = one.iter().zip(other);
+    let common = Vec::from_iter(pairs.map(|(a, b)| a.start.max(b.start)..a.end.min(b.end)));
+    (one.len() == other.len() && !common.iter().any(Range::is_empty)).then_some(common)
 }
 
 fn contains(outer: &[Range<i32>], inner: &[Range<i32>]) -> bool {

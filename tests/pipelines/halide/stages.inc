@@ -27,6 +27,12 @@ struct ScheduledStage : Generator<ScheduledStage> {
         if (name == "split_output") {
             stage.split(y, yo, y, 16).parallel(yo);
             output = stage;
+        } else if (name == "aligned_output") {
+            stage.align_bounds(y, 16).split(y, yo, y, 16).parallel(yo);
+            output = stage;
+        } else if (name == "bounded_output") {
+            stage.bound(y, 0, 96).split(y, yo, y, 16);
+            output = stage;
         } else if (name == "split_in_strips" || name == "tiled_in_strips") {
             output(x, y) = stage(x, y);
             output.split(y, strip, y, 32, guard).parallel(strip);

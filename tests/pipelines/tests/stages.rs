@@ -182,6 +182,15 @@ fn a_split_stage_that_enlarges_the_pipelines_output_stays_inside_it() {
 }
 
 #[test]
+fn a_split_stage_with_bounds_beyond_the_pipelines_output_stays_inside_it() {
+    for pipeline in scheduled![aligned_output, bounded_output] {
+        for height in [17, 41, 90, 96] {
+            increment_within_margin(pipeline, [9, height], 1, 0).unwrap();
+        }
+    }
+}
+
+#[test]
 fn a_last_strip_that_is_smaller_than_a_tile_is_right() {
     for pipeline in scheduled![split_in_strips, tiled_in_strips] {
         increment_within_margin(pipeline, [1920, 1090], 1, 0).unwrap();
