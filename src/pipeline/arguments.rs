@@ -17,7 +17,7 @@ pub(super) struct Arguments<'a> {
     pub pipeline: &'a Pipeline,
     pub variant: &'static Variant,
     vector: &'a mut [*mut c_void],
-    /// Grows with the buffers.
+    /// Roughly the size of the largest buffer. The scheduler keeps loops' times by it.
     pub size: u64,
 }
 
@@ -78,7 +78,7 @@ impl<'a> Arguments<'a> {
                     .map(|(it, output)| (output.buffer.host, output.layout(), it.element.size())),
             );
         }
-        // SAFETY: this function has the same terms.
+        // SAFETY: the caller is inside `as_call`, with buffers that the pipeline can reach.
         unsafe { self.enter() }
     }
 
@@ -103,8 +103,10 @@ impl<'a> Arguments<'a> {
     /// The name by which the pipeline's code knows each output, which it tells when one is null.
     fn ask_output_names(&mut self) -> Vec<Renamed> {
         let listed = self.pipeline.metadata.arguments;
+        // A user context comes first in the vector, and is not listed.
+        let first_listed = self.vector.len() - listed.len();
         let mut renamed = Vec::new();
-        for (index, argument) in (self.vector.len() - listed.len()..).zip(listed) {
+        for (index, argument) in (first_listed..).zip(listed) {
             if argument.kind == Kind::Output && self.variant.has_checks {
                 let output = std::mem::replace(&mut self.vector[index], ptr::null_mut());
                 // SAFETY: a pipeline with checks refuses a null buffer before it does anything.

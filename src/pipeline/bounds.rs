@@ -9,7 +9,7 @@ use super::linked::Pipeline;
 use super::metadata::Kind;
 use super::refusal::Refusal;
 use super::run::{Stopped, run};
-use super::staging::{Purpose, Staging, nowhere};
+use super::staging::{Purpose, Staging, placeholder_address};
 use crate::buffer::Dim;
 use crate::error::Error;
 use crate::hooks::Failure;
@@ -27,7 +27,8 @@ impl Pipeline {
     pub unsafe fn query<const N: usize>(&self, arguments: [Passed; N]) -> Result<(), Error> {
         let variant = (self.variants)().chosen(self.metadata.name)?;
         let mut vector = arguments.map(|passed| passed.address);
-        // SAFETY: this function has the same terms, and the variant is the one for this CPU.
+        // SAFETY: the caller trusts the pipeline and has matched the vector to its metadata. The
+        // variant is the one for this CPU.
         answer(&mut unsafe { Arguments::new(self, variant, &mut vector, 0) })
     }
 }
@@ -79,6 +80,7 @@ pub(super) fn rounded_outputs(arguments: &mut Arguments) -> Option<Vec<Vec<Dim>>
         return None;
     }
     let given = layouts(arguments);
+    // An output with no memory makes the call a query. The descriptors are put back afterwards.
     let outputs = Vec::from_iter(arguments.outputs().map(|(_, it)| *it.buffer));
     for (_, output) in arguments.outputs() {
         let buffer = output.buffer;
@@ -112,13 +114,13 @@ fn settle(arguments: &mut Arguments) -> Result<(), Stopped> {
         let asked = layouts(arguments);
         let staging = Staging::new(arguments, Purpose::Query);
         run(arguments, staging, None)?;
-        let has_settled = arguments
-            .buffers()
-            .zip(&asked)
-            .all(|((argument, answer), asked)| {
-                argument.kind == Kind::Input
-                    || failure::region(&answer.layout()) == failure::region(asked)
-            });
+        let mut has_settled = true;
+        for ((argument, answer), asked) in arguments.buffers().zip(&asked) {
+            let has_changed = failure::region(&answer.layout()) != failure::region(asked);
+            if argument.kind != Kind::Input && has_changed {
+                has_settled = false;
+            }
+        }
         if has_settled || round == MOST_ROUNDS {
             break;
         }
@@ -140,7 +142,7 @@ fn refusal_of_supplied_inputs(arguments: &mut Arguments) -> Option<Failure> {
         && arguments
             .outputs()
             .any(|(_, it)| !it.dims.is_empty() && !it.is_empty());
-    // An extern stage's output is not checked for this.
+    // A CPU pipeline refuses an output that is dirty on a device, unless an extern stage fills it.
     let refuses_dirty_output = pipeline.offload.is_none() && !pipeline.has_extern_stages;
     let is_sure_to_stop =
         arguments.variant.has_checks && (refuses_huge_stride || refuses_dirty_output);
@@ -154,7 +156,7 @@ fn refusal_of_supplied_inputs(arguments: &mut Arguments) -> Option<Failure> {
     let mut staging = Staging::new(arguments, Purpose::Query);
     let mut failure = staging.apply(arguments).ok().map(|()| {
         for (argument, buffer) in arguments.buffers().filter(|(_, it)| it.is_query()) {
-            buffer.buffer.host = nowhere();
+            buffer.buffer.host = placeholder_address();
             if argument.kind == Kind::Output {
                 buffer.buffer.flags = halide_buffer_flag_device_dirty as u64;
                 buffer.dims.iter_mut().for_each(|dim| dim.stride = i32::MIN);
@@ -171,7 +173,8 @@ fn refusal_of_supplied_inputs(arguments: &mut Arguments) -> Option<Failure> {
     if let Some(failure) = &mut failure {
         arguments.restore_names(failure);
     }
-    // Regions are checked first. Staging would meet a stride.
+    // Halide checks regions before what was broken on purpose here. A refused stride does not
+    // count, since a real call would stage that buffer.
     failure.filter(|it| match Status::try_from(it.code) {
         Ok(Status::AccessOutOfBounds) => true,
         Ok(Status::ConstraintViolated) => Refusal::of(it).is_none(),
@@ -191,10 +194,12 @@ fn covers(outer: &[Dim], inner: &[Dim]) -> bool {
 
 /// Halide proposes planar strides, and then overwrites those that the generator constrains. For
 /// interleaved pixels that makes rows overlap, so the free strides are moved out of the way.
+/// `None` if one would then not fit `i32`.
 fn allocatable(mut proposed: Vec<Dim>) -> Option<Vec<Dim>> {
     for dim in &mut proposed {
         dim.extent = dim.extent.max(0);
     }
+    // A stride that is still the planar one is taken to be unconstrained.
     let mut is_free = Vec::new();
     let mut planar_stride = 1i32;
     for (d, dim) in proposed.iter().enumerate() {
@@ -209,7 +214,8 @@ fn allocatable(mut proposed: Vec<Dim>) -> Option<Vec<Dim>> {
     if nested(&proposed, &order).as_ref() == Some(&proposed) {
         return Some(proposed);
     }
-    // Of two that have one stride, the later dimension is the channels.
+    // Constrained dimensions go inside free ones, and each group is in the order of its strides.
+    // Of two with one stride the later is the channels, and goes inside. The sorts are stable.
     order.reverse();
     order.sort_by_key(|&d| proposed[d].stride as u32);
     order.sort_by_key(|&d| is_free[d]);

@@ -5,7 +5,7 @@ use super::bounds::rounded_outputs;
 use super::descriptor::Passed;
 use super::failure::{self, Circumstances};
 use super::linked::Pipeline;
-use super::reach::PLAINLY_FITS;
+use super::reach::FAST_PATH_LIMIT;
 use super::run::{Stopped, run};
 use super::staging::{Purpose, Staging};
 use crate::buffer::Dim;
@@ -34,12 +34,12 @@ impl Pipeline {
         arguments: [Passed; N],
     ) -> Result<(), Error> {
         let variant = (self.variants)().chosen(self.metadata.name)?;
-        // As large as the largest, to within a factor of two.
+        // The bitwise or is at least the largest size and under twice that, and needs no branch.
         let size = arguments.iter().fold(0, |size, passed| size | passed.size);
         let involves_device = self.offload.is_some() || arguments.iter().any(|it| it.is_on_device);
         let mut vector = arguments.map(|passed| passed.address);
         let mut tried = None;
-        if size < PLAINLY_FITS && !involves_device && !self.has_extern_stages {
+        if size < FAST_PATH_LIMIT && !involves_device && !self.has_extern_stages {
             // SAFETY: the vector is the pipeline's, and no buffer is empty or can overflow an offset.
             let entry = || unsafe { (variant.entry)(vector.as_mut_ptr()) };
             let outcome = match self.uses.is_nothing() {
@@ -51,13 +51,14 @@ impl Pipeline {
                 Err(failure) => tried = Some(failure),
             }
         }
-        // SAFETY: this function has the same terms, and the variant is the one for this CPU.
+        // SAFETY: the caller trusts the pipeline and has matched the vector to its metadata. The
+        // variant is the one for this CPU.
         let mut arguments = unsafe { Arguments::new(self, variant, &mut vector, size) };
         call_with_staging(&mut arguments, small_output, tried)
     }
 }
 
-/// All that the inlined part of a call leaves, after it has failed if it `tried`.
+/// The slow path. `tried` is how the fast path failed, if that was taken.
 #[inline(never)]
 fn call_with_staging(
     arguments: &mut Arguments,
@@ -74,13 +75,15 @@ fn call_with_staging(
         Err(Stopped::Early(error)) => return Err(error),
         Err(Stopped::ByPipeline(failure)) => failure,
     };
-    let rounded = is_about_a_region(&failure)
-        .then(|| rounded_outputs(arguments))
-        .flatten();
+    let rounded = if is_about_a_region(&failure) {
+        rounded_outputs(arguments)
+    } else {
+        None
+    };
 
     if let (Some(rounded), SmallOutput::Enlarge) = (&rounded, small_output) {
-        // A vector that is shifted inwards starts before a narrow output. One that ends after it
-        // computes the same elements, and more inputs cover it.
+        // A schedule that shifts its last vector inwards starts before a narrow output. Growing
+        // the output at its end serves as well, and more inputs cover that, so it is tried first.
         for regions in [&from_given_mins(arguments, rounded), rounded] {
             let mut staging = Staging::new(arguments, Purpose::Compute);
             staging.enlarge(regions);
@@ -96,12 +99,9 @@ fn call_with_staging(
         }
     }
 
-    let buffers = arguments.buffers().zip(rounded.iter().flatten());
-    let mut enlarged = buffers.filter(|((_, given), region)| given.layout() != **region);
-    let rounded = enlarged
-        .next()
-        .map(|((argument, _), region)| (argument.name, &region[..]));
-    drop(enlarged);
+    let rounded = rounded
+        .as_ref()
+        .and_then(|regions| first_enlarged(arguments, regions));
     let circumstances = Circumstances {
         has_bounds_query: arguments.pipeline.has_bounds_query,
         has_device_buffers: arguments.buffers().any(|(_, it)| it.buffer.device != 0),
@@ -113,6 +113,19 @@ fn call_with_staging(
         &failure,
         &circumstances,
     ))
+}
+
+/// The name and the region of the first buffer that differs from its entry in `regions`.
+fn first_enlarged<'a>(
+    arguments: &mut Arguments,
+    regions: &'a [Vec<Dim>],
+) -> Option<(&'static str, &'a [Dim])> {
+    for ((argument, given), region) in arguments.buffers().zip(regions) {
+        if given.layout() != *region {
+            return Some((argument.name, region));
+        }
+    }
+    None
 }
 
 /// Whether the pipeline's own checks refused the coordinates that a buffer covers.

@@ -113,8 +113,8 @@ impl<'a, const N: usize> Descriptor<'a, N> {
         }
     }
 
-    /// As an argument whose type, in the pipeline's metadata, is `element` with `spare` in its
-    /// third field.
+    /// As an entry of the argument vector. `element` and `spare` are from the pipeline's metadata:
+    /// `spare` is the third field of its `halide_type_t`, the lanes up to Halide 21.
     #[doc(hidden)]
     #[inline]
     pub fn pass(&mut self, element: ElementType, spare: u16) -> Passed {
@@ -163,7 +163,8 @@ impl AnyDescriptor<'_> {
     /// # Safety
     /// `buffer` is from [`Descriptor::as_mut_ptr`], and nothing else uses it meanwhile.
     pub unsafe fn new(buffer: *mut halide_buffer_t) -> Self {
-        // SAFETY: the caller's promise. The dimensions lie outside the `halide_buffer_t`.
+        // SAFETY: the descriptor is live, and nothing else uses it. Its dimensions lie outside the
+        // `halide_buffer_t`, so the two references do not overlap.
         unsafe {
             Self {
                 dims: slice::from_raw_parts_mut((*buffer).dim, (*buffer).dimensions as usize),

@@ -39,6 +39,7 @@ pub mod generated {
     /// Fails the build unless `halide-sys-build` has this crate's version.
     pub const fn assert_version(theirs: &str) {
         let (ours, theirs) = (env!("CARGO_PKG_VERSION").as_bytes(), theirs.as_bytes());
+        // A `const fn` cannot compare strings with `==`.
         let mut same = 0;
         while same < ours.len() && same < theirs.len() && ours[same] == theirs[same] {
             same += 1;

@@ -1,13 +1,13 @@
-//! Puts the user's names for outputs into Halide's messages.
+//! Fault (Halide 14 to 22): a pipeline's messages call an output by the name of the Func that
+//! computes it: `f0` after `output = f`, or `output$2` in an archive's second variant. Only its
+//! metadata has the generator's name.
 //!
-//! In every release, a pipeline's code knows an output by the name of the Func that computes it:
-//! `f0` after `output = f`, or `output$2` in an archive's second variant. Only its metadata has
-//! the generator's name.
+//! So this puts the generator's names into the messages.
 
 /// An output with two names.
 pub(super) struct Renamed {
     in_messages: String,
-    user_s: &'static str,
+    in_generator: &'static str,
 }
 
 /// What stands before the name of a buffer or Func in the runtime's messages.
@@ -25,17 +25,18 @@ const BEFORE_A_NAME: [&str; 7] = [
 const AFTER_A_NAME: [&str; 3] = [".stride.", ".min.", ".extent."];
 
 impl Renamed {
-    /// From what the pipeline said when the output `user_s` was null.
-    pub fn from_refusal(user_s: &'static str, refusal: &str) -> Option<Self> {
+    /// From what the pipeline said when the output `in_generator` was null.
+    pub fn from_refusal(in_generator: &'static str, refusal: &str) -> Option<Self> {
         let rest = refusal.strip_prefix("Buffer argument ")?;
         let (name, _) = rest.rsplit_once(" is ")?;
-        (name != user_s && !name.is_empty()).then(|| Self {
+        (name != in_generator && !name.is_empty()).then(|| Self {
             in_messages: name.to_owned(),
-            user_s,
+            in_generator,
         })
     }
 
-    /// The rest of `text`, if that follows `before` and starts with this output's name.
+    /// If `text` starts with this output's name, what follows the name. `before` is the message up
+    /// to `text`, and helps to tell a name from an ordinary word.
     fn strip<'a>(&self, before: &str, text: &'a str) -> Option<&'a str> {
         let after = text.strip_prefix(&self.in_messages)?;
         let is_whole_word = !before.ends_with(is_in_a_name) && !after.starts_with(is_in_a_name);
@@ -53,11 +54,14 @@ fn is_in_a_name(c: char) -> bool {
 pub(super) fn restore(message: &str, outputs: &[Renamed]) -> String {
     let (mut restored, mut rest) = (String::with_capacity(message.len()), message);
     while let Some(first) = rest.chars().next() {
-        let starting_here = |it: &Renamed| Some((it.user_s, it.strip(&restored, rest)?));
-        let (name, after) = (outputs.iter().find_map(starting_here))
-            .unwrap_or_else(|| rest.split_at(first.len_utf8()));
-        restored.push_str(name);
-        rest = after;
+        let starts_here = |it: &Renamed| Some((it.in_generator, it.strip(&restored, rest)?));
+        if let Some((name, after)) = outputs.iter().find_map(starts_here) {
+            restored.push_str(name);
+            rest = after;
+        } else {
+            restored.push(first);
+            rest = &rest[first.len_utf8()..];
+        }
     }
     restored
 }

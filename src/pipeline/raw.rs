@@ -54,7 +54,7 @@ pub fn call(name: &str, c_code: impl FnOnce() -> c_int) -> Result<(), Error> {
 pub unsafe fn view<'a, T: Element, const N: usize>(
     buffer: *const halide_buffer_t,
 ) -> Result<View<'a, T, N>, Error> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `buffer` is null or valid, and its elements are initialised and unchanged for `'a`.
     unsafe { View::from_raw_parts(host(buffer)?, dims::<T, N>(buffer)?) }
 }
 
@@ -68,14 +68,14 @@ pub unsafe fn view<'a, T: Element, const N: usize>(
 pub unsafe fn view_mut<'a, T: Element, const N: usize>(
     buffer: *const halide_buffer_t,
 ) -> Result<ViewMut<'a, T, N>, Error> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `buffer` is null or valid, and its elements are initialised and ours alone for `'a`.
     unsafe { ViewMut::from_raw_parts(host(buffer)?, dims::<T, N>(buffer)?) }
 }
 
 /// # Safety
 /// `buffer` is null or valid.
 pub(super) unsafe fn host<T>(buffer: *const halide_buffer_t) -> Result<*mut T, Error> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `buffer` is null or valid during this call.
     let buffer = unsafe { non_null(buffer) }?;
     if buffer.flags & halide_buffer_flag_device_dirty as u64 != 0 {
         let message = "the buffer is newer on its device; call `halide_copy_to_host` first";
@@ -91,7 +91,7 @@ pub(super) unsafe fn host<T>(buffer: *const halide_buffer_t) -> Result<*mut T, E
 pub(super) unsafe fn dims<T: Element, const N: usize>(
     buffer: *const halide_buffer_t,
 ) -> Result<[Dim; N], Error> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `buffer` is null or valid during this call.
     let buffer = unsafe { non_null(buffer) }?;
     let (code, bits, rank) = (buffer.type_.code, buffer.type_.bits, buffer.dimensions);
     if (code, bits) != (T::TYPE.code(), T::TYPE.bits()) {
@@ -114,7 +114,7 @@ pub(super) unsafe fn dims<T: Element, const N: usize>(
 /// # Safety
 /// `buffer` is null or valid for `'a`.
 unsafe fn non_null<'a>(buffer: *const halide_buffer_t) -> Result<&'a halide_buffer_t, Error> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `buffer` is null or valid for `'a`.
     unsafe { buffer.as_ref() }
         .ok_or_else(|| Error::new(Status::BufferIsNull, "the halide_buffer_t pointer is null"))
 }

@@ -8,13 +8,14 @@ use crate::error::Error;
 use crate::runtime::{Status, halide_dimension_t};
 
 /// A buffer whose [`size_bound`] is below this is within reach, and is not empty.
-pub(super) const PLAINLY_FITS: u64 = 1 << 30;
+pub(super) const FAST_PATH_LIMIT: u64 = 1 << 30;
 
 /// Leaves room for a stencil or a rounded-up loop: Halide's bounds check itself overflows at the
 /// ends of `i32`.
 const FARTHEST_COORDINATE: u64 = (1 << 31) - (1 << 16);
 
-/// At least any coordinate or offset of the layout. Huge if the layout is empty.
+/// A cheap upper bound on the layout's coordinates and offsets. It is huge for an empty layout,
+/// which keeps that off the fast path too.
 #[inline]
 pub(super) fn size_bound(dims: &[halide_dimension_t]) -> u64 {
     let mut sum = 0u64;
@@ -29,6 +30,8 @@ pub(super) fn size_bound(dims: &[halide_dimension_t]) -> u64 {
     sum
 }
 
+/// Whether every offset fits `i32`, and each partial sum on the way to it.
+///
 /// In whatever order the pipeline adds up an offset, each dimension brings no more than its
 /// farthest coordinate, or its own length, times its stride.
 pub(super) fn offsets_fit(layout: &[Dim]) -> bool {
@@ -36,8 +39,8 @@ pub(super) fn offsets_fit(layout: &[Dim]) -> bool {
     let mut sum = 0u64;
     for &dim in layout {
         let step = u64::from(dim.stride.unsigned_abs());
-        let passes_halide_s_check = dim.extent as u64 * step <= MOST;
-        if !passes_halide_s_check {
+        let halide_accepts_extent = dim.extent as u64 * step <= MOST;
+        if !halide_accepts_extent {
             return false;
         }
         let length = (dim.extent - 1).max(0) as u64;

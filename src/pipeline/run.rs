@@ -88,18 +88,18 @@ fn attempt_until_accepted(
     }
 }
 
-/// A buffer's first refusal quotes the caller's strides. Later ones quote those of a copy.
+/// The refusal to report. A buffer's first one quotes the caller's strides, and later ones
+/// quote those of a copy.
 fn first_about_same_buffer(last: Failure, earlier: Vec<Failure>) -> Failure {
     let buffer = |failure: &Failure| match Refusal::of(failure)? {
         Refusal::Stride { of, .. } => Some(of.buffer.to_owned()),
         Refusal::Alignment { .. } => None,
     };
-    let first = buffer(&last).and_then(|it| {
-        earlier
-            .into_iter()
-            .find(|other| buffer(other).as_ref() == Some(&it))
-    });
-    first.unwrap_or(last)
+    let Some(name) = buffer(&last) else {
+        return last;
+    };
+    let is_about_it = |other: &Failure| buffer(other).as_ref() == Some(&name);
+    earlier.into_iter().find(is_about_it).unwrap_or(last)
 }
 
 /// Refuses a device buffer that is of no use to the pipeline.

@@ -51,6 +51,7 @@ impl Variants {
 
     #[cold]
     fn choose(&self, pipeline: &str) -> Result<&'static Variant, Error> {
+        // The error names what the last variant lacks, since that one needs least.
         let mut missing = Vec::new();
         for variant in self.best_first {
             missing = variant.instructions.to_vec();

@@ -104,6 +104,7 @@ macro_rules! extern_stage {
                 }
                 __bounds($(<$type as StageArgument>::bounds(&mut $argument)),*)?;
                 // As in Halide, an enlarged output is asked about once more, for its inputs' sake.
+                // `|` and not `||`, so that every output grows.
                 if false $(| <$type as StageArgument>::grow(&mut $argument)?)* {
                     __bounds($(<$type as StageArgument>::bounds(&mut $argument)),*)?;
                 }

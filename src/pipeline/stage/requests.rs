@@ -44,20 +44,23 @@ struct Requests {
 }
 
 /// The request that a real call serves, and the part of it that has memory.
-pub(super) struct Claim(Arc<Request>, Vec<Range<i32>>);
+pub(super) struct Claim {
+    request: Arc<Request>,
+    region: Vec<Range<i32>>,
+}
 
 impl Claim {
     pub fn region(&self) -> &[Range<i32>] {
-        &self.1
+        &self.region
     }
 
     pub fn enlarged(&self) -> &[Range<i32>] {
-        &self.0.enlarged
+        &self.request.enlarged
     }
 
     /// Keeps other tiles of the region from writing.
     pub fn lock(&self) -> MutexGuard<'_, ()> {
-        lock(&self.0.writing)
+        lock(&self.request.writing)
     }
 }
 
@@ -95,6 +98,7 @@ pub(super) fn record(
     };
     let mut known = Requests::clone(&earlier);
     let requests = &mut known.oldest_first;
+    // If this is the second of a pair of queries, it replaces the first.
     let first = requests
         .iter()
         .position(|request| request.output == output && !request.is_second);
@@ -139,6 +143,7 @@ pub(super) fn claim(
         .iter()
         .rev()
         .filter(|it| it.output == output);
+    // Claims the newest request that no other buffer has claimed.
     let newest = newest_first.find(|it| *it.claimed_by.get_or_init(|| buffer_id) == buffer_id);
     let Some(newest) = newest else {
         return Err(unknown_region(output, passed));
@@ -157,7 +162,10 @@ pub(super) fn claim(
     // A buffer that merely lies next to an output can have its id, but none of its coordinates.
     let within_output = outputs.find_map(|(_, region)| overlap(region, &newest.region));
     let region = within_output.unwrap_or_else(|| newest.region.clone());
-    Ok(Some(Claim(Arc::clone(newest), region)))
+    Ok(Some(Claim {
+        request: Arc::clone(newest),
+        region,
+    }))
 }
 
 fn overlap(one: &[Range<i32>], other: &[Range<i32>]) -> Option<Vec<Range<i32>>> {

@@ -56,7 +56,7 @@ impl StagedBuffer {
         }
     }
 
-    /// The elements to hand over, which obey all that is known. Copies them if it must.
+    /// The elements to hand over: the caller's if they meet the rules so far, or else a copy.
     pub fn prepare(&mut self, pipeline: &Pipeline) -> Result<Elements, Error> {
         reach::check_coordinates(&self.region)?;
         let is_empty = count(&self.region) == 0;
@@ -69,7 +69,7 @@ impl StagedBuffer {
             self.copy = None;
             let has_host = !self.given.origin.is_null();
             let origin = if is_empty && has_host {
-                nowhere()
+                placeholder_address()
             } else {
                 self.given.origin
             };
@@ -82,11 +82,11 @@ impl StagedBuffer {
             return Err(reach::too_far(&self.region));
         };
         // A copy that is of no use is freed before the next is made.
-        let copy = match self
+        let reusable = self
             .copy
             .take()
-            .filter(|it| it.serves(&layout, self.alignment))
-        {
+            .filter(|it| it.serves(&layout, self.alignment));
+        let copy = match reusable {
             Some(copy) => copy,
             None => self.new_copy(pipeline, &layout)?,
         };
@@ -105,8 +105,9 @@ impl StagedBuffer {
     pub fn least_stride(&self, d: usize) -> Option<i32> {
         let mut rules = self.rules.clone();
         *rules.get_mut(d)? = Rule::MultipleOf(1);
-        let as_ruled = strides::for_copy(&self.region, &rules)?[d].stride;
-        Some(as_ruled.max(count(&self.region[..d]).try_into().ok()?))
+        let within_rules = strides::for_copy(&self.region, &rules)?[d].stride;
+        let planar = i32::try_from(count(&self.region[..d])).ok()?;
+        Some(within_rules.max(planar))
     }
 
     fn layout_for_copy_exists(&self) -> bool {
@@ -115,6 +116,7 @@ impl StagedBuffer {
         layout.is_some_and(|it| !(self.goes_to_device && runs_backwards(&it)))
     }
 
+    /// The layout under which the caller's own elements can be passed, if there is one.
     fn layout_in_place(&self, pipeline: &Pipeline) -> Option<Vec<Dim>> {
         let Elements { origin, layout } = &self.given;
         let is_empty = count(&self.region) == 0;
@@ -125,10 +127,10 @@ impl StagedBuffer {
         }
         let mut layout = self.region.clone();
         if self.goes_to_device {
-            // A device takes no negative stride. Any that is left here is idle.
-            layout
-                .iter_mut()
-                .for_each(|dim| dim.stride = dim.stride.max(0));
+            // A device takes no negative stride. Any that is left here is never stepped.
+            for dim in &mut layout {
+                dim.stride = dim.stride.max(0);
+            }
         }
         self.within_reach(pipeline, strides::in_place(&layout, &self.rules)?)
     }
@@ -143,7 +145,8 @@ impl StagedBuffer {
         self.goes_to_device && !origin.is_null() && is_unfit
     }
 
-    /// `layout`, if the pipeline's offsets can address it, if need be with its idle strides cleared.
+    /// `layout`, if the pipeline's offsets can address it. Strides that are never stepped are set to
+    /// 0 where that helps.
     fn within_reach(&self, pipeline: &Pipeline, mut layout: Vec<Dim>) -> Option<Vec<Dim>> {
         if pipeline.large_buffers || reach::offsets_fit(&layout) {
             return Some(layout);
@@ -192,7 +195,7 @@ impl StagedBuffer {
 
 /// An address for buffers whose elements are never touched. It meets any alignment that a pipeline
 /// is likely to declare.
-pub(in crate::pipeline) fn nowhere() -> *mut u8 {
+pub(in crate::pipeline) fn placeholder_address() -> *mut u8 {
     #[repr(align(4096))]
     struct Page(UnsafeCell<[u8; 4096]>);
     // SAFETY: Rust never reads or writes it.

@@ -8,7 +8,7 @@ use crate::pipeline::arguments::Arguments;
 use crate::pipeline::reach::check_coordinates;
 use crate::pipeline::refusal::{Refusal, Stride, terms};
 
-/// It has an entry for each of [`Arguments::buffers`].
+/// How each buffer is handed to the pipeline, in the order of [`Arguments::buffers`].
 pub(in crate::pipeline) struct Staging(Vec<StagedBuffer>);
 
 impl Staging {
@@ -68,36 +68,52 @@ impl Staging {
     /// The pipeline has just succeeded on what [`apply`](Self::apply) gave it.
     pub unsafe fn finish(self) {
         for buffer in self.0 {
-            // SAFETY: this function has the same terms.
+            // SAFETY: the pipeline has succeeded on what `apply` prepared for this buffer.
             unsafe { buffer.finish() };
         }
     }
 
     /// Takes in what the pipeline has asked for. Returns whether any layout can meet that.
     pub fn learn(&mut self, refusal: &Refusal) -> bool {
-        let (stride, given, required, rule) = match *refusal {
+        match *refusal {
             Refusal::Stride {
                 of,
                 given,
                 required,
                 rule,
-            } => (of, given, required, rule),
-            Refusal::Alignment { buffer, bytes } => {
-                let buffer = self.named(buffer).filter(|it| it.alignment < bytes);
-                return buffer.map(|it| it.alignment = bytes).is_some();
+            } => self.learn_stride(of, given, required, rule),
+            Refusal::Alignment { buffer, bytes } => self.learn_alignment(buffer, bytes),
+        }
+    }
+
+    fn learn_alignment(&mut self, name: &str, bytes: usize) -> bool {
+        match self.named(name) {
+            Some(buffer) if buffer.alignment < bytes => {
+                buffer.alignment = bytes;
+                true
             }
-        };
-        // `stride / 16 * 16` says what the stride is to be a multiple of, and its value is too low.
-        if terms(rule).any(|term| Stride::parse(term) == Some(stride)) {
-            let factor = terms(rule).filter_map(|term| term.parse().ok()).max();
-            return factor.is_some_and(|it| {
-                it > 0 && given % it != 0 && self.set(stride, Rule::MultipleOf(it))
-            });
+            _ => false,
+        }
+    }
+
+    /// `rule` is the generator's expression for `stride`. It came to `required`, and not `given`.
+    fn learn_stride(&mut self, stride: Stride, given: i32, required: i32, rule: &str) -> bool {
+        // A rule such as `stride / 16 * 16` asks for a multiple. `required` is then rounded down,
+        // and leaves no room for a row.
+        let refers_to_itself = terms(rule).any(|term| Stride::parse(term) == Some(stride));
+        if refers_to_itself {
+            let numbers = terms(rule).filter_map(|term| term.parse::<i32>().ok());
+            let Some(factor) = numbers.max() else {
+                return false;
+            };
+            let explains_refusal = factor > 0 && given % factor != 0;
+            return explains_refusal && self.set(stride, Rule::MultipleOf(factor));
         }
         if self.set(stride, Rule::Exactly(required)) {
             return true;
         }
-        // It is tied to another buffer's stride, which is no use to it. Both get one that is.
+        // The rule may be another buffer's stride, and too small for this one. Both then get a
+        // stride that is large enough for either.
         let Some(other) = Stride::parse(rule) else {
             return false;
         };
@@ -109,7 +125,7 @@ impl Staging {
         self.set(stride, common) && self.set(other, common)
     }
 
-    /// Returns whether the buffer can obey `rule`.
+    /// Records `rule` for `stride`. Returns whether its buffer can obey all of its rules now.
     fn set(&mut self, stride: Stride, rule: Rule) -> bool {
         let buffer = self.named(stride.buffer);
         let Some(buffer) = buffer.filter(|it| stride.dimension < it.rules.len()) else {

@@ -113,7 +113,8 @@ impl StagingCopy {
     /// As for [`copy_elements`].
     unsafe fn copy(&self, from: &Elements, to: &Elements) {
         let size = self.element.size();
-        // SAFETY: this function has the same terms.
+        // SAFETY: the caller gives valid layouts of equal extents, a readable source, and a writable
+        // destination that overlaps neither itself nor the source.
         unsafe { copy_elements(from.origin, &from.layout, to.origin, &to.layout, size) };
     }
 }

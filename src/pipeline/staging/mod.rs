@@ -6,5 +6,5 @@ mod buffers;
 mod copy;
 mod strides;
 
-pub(super) use buffer::{Purpose, nowhere};
+pub(super) use buffer::{Purpose, placeholder_address};
 pub(super) use buffers::Staging;

@@ -30,8 +30,10 @@ pub(super) fn is_idle(layout: &[Dim], d: usize) -> bool {
 pub(super) fn in_place(layout: &[Dim], rules: &[Rule]) -> Option<Vec<Dim>> {
     let mut result = layout.to_vec();
     for (d, rule) in rules.iter().enumerate() {
+        if rule.allows(layout[d].stride) {
+            continue;
+        }
         match *rule {
-            _ if rule.allows(layout[d].stride) => {}
             Rule::Exactly(stride) | Rule::MultipleOf(stride) if is_idle(layout, d) => {
                 result[d].stride = stride;
             }
@@ -44,6 +46,7 @@ pub(super) fn in_place(layout: &[Dim], rules: &[Rule]) -> Option<Vec<Dim>> {
 /// A layout for a copy of `given` that obeys `rules`, with as few gaps as they allow. `None` if its
 /// elements would overlap, or a stride would not fit.
 pub(super) fn for_copy(given: &[Dim], rules: &[Rule]) -> Option<Vec<Dim>> {
+    // The dimensions whose stride is settled, and those whose stride is ours to choose.
     let (mut fixed, mut free) = (Vec::new(), Vec::new());
     for d in nesting_order(given) {
         match rules[d] {
@@ -66,24 +69,26 @@ pub(super) fn for_copy(given: &[Dim], rules: &[Rule]) -> Option<Vec<Dim>> {
             nest.layout[d].stride = stride;
             continue;
         }
-        // Channels go between pixels. Rows and planes stay outside, as they usually do.
+        // An innermost stride above 1 leaves room between pixels. A free dimension that is short
+        // enough to fit there is taken to be the channels.
         let fits_between = |&inner: &usize| {
             rules[inner] == Rule::Any
                 && (2..=stride.saturating_abs()).contains(&given[inner].extent)
         };
         let inside = free.iter().rposition(fits_between);
-        if let (Some(index), 1) = (inside, nest.next) {
+        let is_innermost = nest.next == 1;
+        if let Some(index) = inside.filter(|_| is_innermost) {
             nest.add(free.remove(index), 1)?;
         }
         nest.add(d, stride.into())?;
     }
     for d in free {
-        let factor = if let Rule::MultipleOf(factor) = rules[d] {
-            factor
-        } else {
-            1
+        let factor = match rules[d] {
+            Rule::MultipleOf(factor) => factor as u64,
+            _ => 1,
         };
-        nest.add(d, (nest.next as u64).next_multiple_of(factor as u64) as i64)?;
+        let stride = (nest.next as u64).next_multiple_of(factor);
+        nest.add(d, stride as i64)?;
     }
     Some(nest.layout)
 }
@@ -106,13 +111,18 @@ impl Nest {
         }
     }
 
+    /// Makes `d` the outermost dimension so far. `None` if `stride` does not fit `i32`, or does not
+    /// step over the dimensions inside.
     fn add(&mut self, d: usize, stride: i64) -> Option<()> {
         let (dim, step) = (&mut self.layout[d], stride.abs());
         if dim.extent == 1 {
             dim.stride = i32::try_from(stride).unwrap_or(0);
             return Some(());
         }
-        dim.stride = i32::try_from(stride).ok().filter(|_| step >= self.span)?;
+        if step < self.span {
+            return None;
+        }
+        dim.stride = i32::try_from(stride).ok()?;
         self.span += step * i64::from(dim.extent - 1);
         self.next = step * i64::from(dim.extent);
         Some(())
