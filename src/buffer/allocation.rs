@@ -16,8 +16,8 @@ pub(super) enum Source<T> {
     Adopted {
         /// Never resized or borrowed while pointers into it are in use.
         vec: Vec<T>,
-        /// If its layout starts at its front: the elements that the layout spanned at first. While
-        /// it spans as many, it has not been cropped, and the `Vec` can go back as it came.
+        /// How many elements the layout spanned at first, or `None` unless it started at the front
+        /// of `vec`. While it spans as many, it has not been cropped, and `vec` can go back as it came.
         original_span: Option<usize>,
     },
 }
@@ -56,6 +56,7 @@ unsafe fn zero(start: NonNull<u8>, bytes: usize) {
     let start = &Shared(start);
     // SAFETY: the parts are disjoint, and lie within the bytes.
     tuning::in_parts(tuning::Work::Zeroing, bytes, bytes, &|part| unsafe {
+        // Captures all of `Shared`: its field alone is not `Sync`.
         let start: &Shared = start;
         start.0.add(part.start).write_bytes(0, part.len());
     });

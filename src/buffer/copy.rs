@@ -41,7 +41,8 @@ pub(crate) unsafe fn copy_elements(
         src_start,
         dst_start,
     } = plan;
-    // SAFETY: the plan visits exactly the elements that the caller vouches for.
+    // SAFETY: the plan visits exactly the layouts' elements, which are readable in the source, and
+    // writable and disjoint in the destination.
     unsafe {
         let (src, dst) = (src.offset(src_start), dst.offset(dst_start));
         let start = Cursor { src, dst, unit };
@@ -67,8 +68,12 @@ impl Cursor {
             src: 1,
             dst: 1,
         };
-        let rank = |&index: &usize| (axes[index].extent >= SHORT_LOOP, axes[index].span());
-        let Some(outer) = (0..axes.len()).max_by_key(rank) else {
+        // Any long loop beats a short one, which makes too few parts. Then the widest wins.
+        let suitability = |&index: &usize| {
+            let is_long = axes[index].extent >= SHORT_LOOP;
+            (is_long, axes[index].span())
+        };
+        let Some(outer) = (0..axes.len()).max_by_key(suitability) else {
             // SAFETY: the parts divide the one run of bytes among them.
             return tuning::in_parts(Work::Copying, bytes, bytes, &|part| unsafe {
                 let Cursor { src, dst, .. } = self.step(BYTES, part.start);
@@ -127,6 +132,7 @@ impl Cursor {
                 longest = index;
             }
         }
+        // Moves it to the front, and keeps the others in order.
         for index in (0..longest).rev() {
             axes.swap(index, index + 1);
         }

@@ -67,7 +67,8 @@ impl<S: StorageMut, T: Element, const N: usize> Strided<S, T, N> {
     /// The source is readable, has these extents and shares no element with `self`.
     unsafe fn copy_from_raw(&mut self, source: *const T, dims: &[Dim; N]) {
         let target = self.as_mut_ptr().cast();
-        // SAFETY: mutable elements are writable and disjoint; the caller vouches for the source.
+        // SAFETY: mutable elements are writable and disjoint. The source is readable, has the same
+        // extents and shares no element with them.
         unsafe { copy_elements(source.cast(), dims, target, &self.dims, size_of::<T>()) }
     }
 }

@@ -45,7 +45,7 @@ pub(super) fn vectorised<K: Kernel>() -> KernelFn {
     if is_x86_feature_detected!("avx2") {
         #[target_feature(enable = "avx2")]
         unsafe fn avx2<K: Kernel>(start: &Cursor, first: &Axis, second: &Axis) {
-            // SAFETY: this function has the terms of `K::run`, which it only compiles anew.
+            // SAFETY: this stands in for `K::run`, so `start` is valid for axes that suit `K`.
             unsafe { K::run(start, first, second) }
         }
         return avx2::<K>;
@@ -93,7 +93,7 @@ impl<const U: usize, const STEP: isize> Kernel for Line<U, STEP> {
         for j in 0..lines.extent {
             let (src, dst) = units::<U>(start.step(lines, j));
             for i in 0..line.extent {
-                // SAFETY: these are the line's steps.
+                // SAFETY: `i` is within the line, whose strides are `STEP` units and one unit.
                 unsafe { *dst.add(i) = *src.offset(i as isize * STEP) };
             }
         }
@@ -111,7 +111,7 @@ impl<const U: usize, const C: usize> Kernel for Zip<U, C> {
         for i in 0..pixels.extent {
             for c in 0..C {
                 let (plane, _) = units::<U>(start.step(channels, c));
-                // SAFETY: these are the two axes' steps.
+                // SAFETY: `i` and `c` are within their axes, whose strides are as `Zip` describes.
                 unsafe { *dst.add(i * C + c) = *plane.add(i) };
             }
         }
@@ -139,7 +139,8 @@ impl<const U: usize, const C: usize> Kernel for Unzip<U, C> {
             for c in 0..C {
                 let (_, plane) = units::<U>(start.step(channels, c));
                 for i in 0..strip {
-                    // SAFETY: these are the two axes' steps.
+                    // SAFETY: `first + i` and `c` are within their axes, whose strides are as `Unzip`
+                    // describes.
                     unsafe { *plane.add(first + i) = *src.add((first + i) * C + c) };
                 }
             }

@@ -29,7 +29,7 @@ fn share(work: Work, count: u32, bytes: usize, parts: &Parts) -> bool {
     Context::with_current(|outer| {
         let call = Call::new(bytes as u64, outer.limits);
         let context = outer.new_call(&call);
-        // No loop of a pipeline has so low an address.
+        // The scheduler knows a loop by its body's address. No real one is as low as these.
         let code = work as usize;
         let user_context = UserContext(ptr::null_mut());
         context.enter(|| schedule(&context, &call, user_context, code, count as i32, &body)) == 0

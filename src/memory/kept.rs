@@ -12,9 +12,9 @@ use super::store::{Store, size_class};
 /// Three of these steps free a block, so it is kept for four to six seconds.
 const AGEING_STEP: Duration = Duration::from_secs(2);
 
-/// The default limit is the lesser of this, and a part of what the process may use.
+/// The default limit is the lesser of this, and the process's memory cap over [`CAP_DIVISOR`].
 const MOST_BY_DEFAULT: usize = 512 << 20;
-const PART_OF_CAP: usize = 8;
+const CAP_DIVISOR: usize = 8;
 
 static STATE: Mutex<State> = Mutex::new(State {
     store: Store::new(),
@@ -48,28 +48,28 @@ pub(crate) fn take(size: usize) -> Option<NonNull<u8>> {
 
 /// Whether a block has been used before.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Past {
+pub(super) enum Origin {
     New,
     Reused,
 }
 
-fn reuse_or_allocate(request: Request) -> Option<(MutexGuard<'static, State>, Block, Past)> {
+fn reuse_or_allocate(request: Request) -> Option<(MutexGuard<'static, State>, Block, Origin)> {
     let mut locked = state();
     if let Some(block) = locked.store.reuse(request, this_thread()) {
-        return Some((locked, block, Past::Reused));
+        return Some((locked, block, Origin::Reused));
     }
     let size = size_class(request.size)?;
     locked.store.make_room(size);
     drop(locked);
     let block = or_trim(|| Block::allocate(Request { size, ..request }))?;
-    Some((state(), block, Past::New))
+    Some((state(), block, Origin::New))
 }
 
 /// Like [`take`], for a user who holds the block itself, until [`keep`] or [`forget`].
-pub(super) fn take_block(request: Request) -> Option<(Block, Past)> {
-    let (mut state, block, past) = reuse_or_allocate(request)?;
+pub(super) fn take_block(request: Request) -> Option<(Block, Origin)> {
+    let (mut state, block, origin) = reuse_or_allocate(request)?;
     state.store.note_taken(block.size());
-    Some((block, past))
+    Some((block, origin))
 }
 
 /// Keeps or frees a block from [`take_block`].
@@ -97,7 +97,7 @@ impl State {
 /// Keeps or frees the memory at `start`, if [`take`] returned that address. Returns whether it did.
 ///
 /// # Safety
-/// If it did, the memory is not used again.
+/// If `start` is from [`take`], its memory is not used again.
 pub(crate) unsafe fn give_back(start: *mut u8) -> bool {
     let mut state = state();
     let Some(block) = state.store.end_loan(start.addr()) else {
@@ -144,7 +144,7 @@ pub(crate) fn shut_down() {
 
 fn default_limit() -> usize {
     caps::lowest().map_or(MOST_BY_DEFAULT, |cap| {
-        MOST_BY_DEFAULT.min(cap / PART_OF_CAP)
+        MOST_BY_DEFAULT.min(cap / CAP_DIVISOR)
     })
 }
 
@@ -157,7 +157,7 @@ fn this_thread() -> usize {
 
 #[cold]
 fn start_ageing(state: &mut State) {
-    // It has given up the lock for the last time.
+    // The previous thread no longer needs the lock, so joining it here cannot deadlock.
     if let Some(finished) = state.ageing_thread.take() {
         finished.join();
     }

@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 
 use super::block::{Block, Request};
-use super::kept::{self, Past, or_trim};
+use super::kept::{self, Origin, or_trim};
 
 /// Halide allocates smaller blocks inside inner loops, where a shared store would be the
 /// bottleneck, and the system allocator keeps those anyway.
@@ -21,8 +21,10 @@ pub(crate) struct Loan {
 unsafe impl Sync for Loan {}
 
 impl Loan {
-    /// Room for `len` elements, from the store if that `may_keep` it. Also gives its start, and
-    /// whether it is known to be zero, which a new block is if that `is_wanted_zero`.
+    /// Room for `len` elements, its start, and whether it is known to be zero.
+    ///
+    /// With `may_keep`, a large block comes from the store. `is_wanted_zero` zeroes only a new
+    /// block: a reused one is left to the caller.
     pub fn new<T>(
         len: usize,
         is_wanted_zero: bool,
@@ -34,16 +36,17 @@ impl Loan {
             is_zeroed: is_wanted_zero,
         };
         let is_kept = may_keep && request.size >= WORTH_KEEPING;
-        let (block, past) = match is_kept {
+        let (block, origin) = match is_kept {
             true => kept::take_block(request)?,
-            false => (or_trim(|| Block::allocate(request))?, Past::New),
+            false => (or_trim(|| Block::allocate(request))?, Origin::New),
         };
-        let (start, block) = (block.start().cast(), Some(block));
-        Some((
-            Self { block, is_kept },
-            start,
-            is_wanted_zero && past == Past::New,
-        ))
+        let start = block.start().cast();
+        let is_zero = is_wanted_zero && origin == Origin::New;
+        let loan = Self {
+            block: Some(block),
+            is_kept,
+        };
+        Some((loan, start, is_zero))
     }
 
     /// An empty `Vec` that owns all of the memory, which is then not kept.

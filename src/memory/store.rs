@@ -138,6 +138,7 @@ impl Store {
 /// The size of a new block for a request of `size`. It adds up to an eighth, so that a slightly
 /// larger image finds the block too. Pages that nobody touches cost nothing.
 pub(super) fn size_class(size: usize) -> Option<usize> {
+    // A sixteenth of the next power of two is at most an eighth of the size.
     let step = size.checked_next_power_of_two()? / 16;
     size.checked_next_multiple_of(step.max(ALIGNMENT))
 }

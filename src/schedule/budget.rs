@@ -40,8 +40,8 @@ impl ThreadBudget {
     /// How many of `pool_threads` could help this thread.
     #[inline]
     pub(super) fn idle_threads(&self, pool_threads: usize) -> usize {
-        let newcomer = usize::from(!self.counts_this_thread());
-        self.idle_beside(self.busy.load(Relaxed) + newcomer, pool_threads)
+        let uncounted_self = usize::from(!self.counts_this_thread());
+        self.idle_beside(self.busy.load(Relaxed) + uncounted_self, pool_threads)
     }
 
     fn idle_beside(&self, busy: usize, pool_threads: usize) -> usize {
@@ -52,11 +52,11 @@ impl ThreadBudget {
     /// spent, since it runs anyway.
     pub(super) fn reserve(&self, wanted: usize, pool_threads: usize) -> Reservation<'_> {
         let is_nested = self.counts_this_thread();
-        let newcomer = usize::from(!is_nested);
+        let uncounted_self = usize::from(!is_nested);
         let mut helpers = 0;
         let _ = self.busy.fetch_update(Relaxed, Relaxed, |busy| {
-            helpers = (wanted - 1).min(self.idle_beside(busy + newcomer, pool_threads));
-            let added = newcomer + helpers;
+            helpers = (wanted - 1).min(self.idle_beside(busy + uncounted_self, pool_threads));
+            let added = uncounted_self + helpers;
             // Not writing keeps the count in every core's cache.
             (added > 0).then_some(busy + added)
         });

@@ -13,6 +13,16 @@ const ENTRIES_PER_SET: usize = 4;
 const TAG_SHIFT: u32 = 32;
 const UNUSED: u64 = 0;
 
+/// A time within one part in this many of the expected one is not written down. Not writing keeps
+/// the entry in every core's cache.
+const TOLERANCE_DIVISOR: Nanos = 4;
+
+/// After a shorter run, the expected time keeps one part in this many of the difference.
+const FAST_DECAY_DIVISOR: Nanos = 8;
+
+/// For a loop with few rows, it loses only one part in this many of the difference.
+const SLOW_DECAY_DIVISOR: Nanos = 16;
+
 /// Tells one loop from another in later calls.
 #[derive(Clone, Copy)]
 pub(crate) struct LoopKey {
@@ -45,9 +55,11 @@ impl History {
     pub(super) fn find(&self, key: LoopKey, rows: u32) -> Record<'_> {
         let hash = hash(key, rows);
         let set = &self.sets[(hash >> (u64::BITS - SET_BITS)) as usize];
-        // The bits below those that chose the set.
-        let tag = ((hash << SET_BITS >> TAG_SHIFT) as u32).max(1);
+        // The tag is the bits below those that chose the set.
+        let remaining_bits = hash << SET_BITS;
+        let tag = ((remaining_bits >> TAG_SHIFT) as u32).max(1);
 
+        // In a full set, the tag picks the entry to evict.
         let mut replaceable = &set[tag as usize % ENTRIES_PER_SET];
         for entry in set {
             let packed = entry.load(Relaxed);
@@ -91,10 +103,9 @@ impl Record<'_> {
     #[inline]
     pub fn update(&self, spent: Nanos, has_few_rows: bool) {
         let time = match self.expected {
-            // Within a quarter is close enough, and not writing keeps the entry in every cache.
-            Some(old) if old.abs_diff(spent) < old / 4 => return,
-            Some(old) if spent < old && has_few_rows => old - (old - spent) / 16,
-            Some(old) if spent < old => spent + (old - spent) / 8,
+            Some(old) if old.abs_diff(spent) < old / TOLERANCE_DIVISOR => return,
+            Some(old) if spent < old && has_few_rows => old - (old - spent) / SLOW_DECAY_DIVISOR,
+            Some(old) if spent < old => spent + (old - spent) / FAST_DECAY_DIVISOR,
             _ => spent,
         };
         let time = u32::try_from(time).unwrap_or(u32::MAX);

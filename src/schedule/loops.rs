@@ -32,7 +32,7 @@ struct Loop<'a, P, C> {
     chunk_rows: u32,
     /// The first code other than 0.
     failure: AtomicI32,
-    /// The time in rows, over all threads.
+    /// The nanoseconds that all threads together have spent in the body.
     spent: AtomicU64,
 }
 
@@ -88,7 +88,7 @@ impl<P: Pool, C: Clock> Loop<'_, P, C> {
         let start = clock.now();
         while !rows.is_empty() && !self.has_failed() {
             let end = rows.start + shares::chunk_rows(rows.len() as u32, self.chunk_rows);
-            self.note((self.body)(rows.start..end));
+            self.record_failure((self.body)(rows.start..end));
             rows.start = end;
             if self.should_split(rows.len(), start, split_delay) {
                 break;
@@ -126,7 +126,7 @@ impl<P: Pool, C: Clock> Loop<'_, P, C> {
             }
             reservation.release_one();
         };
-        self.note(self.scheduler.pool.run(shares.len(), &task));
+        self.record_failure(self.scheduler.pool.run(shares.len(), &task));
 
         // A guest leaves the rest of its share behind, perhaps after everybody else has gone.
         if shares.iter().any(|share| share.rows_left() > 0) {
@@ -139,7 +139,7 @@ impl<P: Pool, C: Clock> Loop<'_, P, C> {
         let clock = self.scheduler.clock;
         let mut start = clock.now();
         while let Some(chunk) = self.next_chunk(shares, own) {
-            self.note((self.body)(chunk));
+            self.record_failure((self.body)(chunk));
             if self.should_split(shares[own].rows_left(), start, split_delay) {
                 self.spent.fetch_add(clock.since(start), Relaxed);
                 if let Some(rest) = shares[own].take_all() {
@@ -160,7 +160,7 @@ impl<P: Pool, C: Clock> Loop<'_, P, C> {
             budget,
             ..
         } = self.scheduler;
-        // The clock is the dearest of these, so it comes last.
+        // Reading the clock costs most, so it comes last.
         rows_left > 1
             && !self.has_failed()
             && budget.idle_threads(pool.threads()) > 0
@@ -178,7 +178,7 @@ impl<P: Pool, C: Clock> Loop<'_, P, C> {
         let clock = self.scheduler.clock;
         let start = clock.now();
         if let Some(chunk) = self.next_chunk(shares, own) {
-            self.note((self.body)(chunk));
+            self.record_failure((self.body)(chunk));
         }
         self.spent.fetch_add(clock.since(start), Relaxed);
     }
@@ -197,7 +197,7 @@ impl<P: Pool, C: Clock> Loop<'_, P, C> {
     }
 
     #[inline]
-    fn note(&self, outcome: Outcome) {
+    fn record_failure(&self, outcome: Outcome) {
         if let Err(code) = outcome {
             let _ = self.failure.compare_exchange(0, code, Relaxed, Relaxed);
         }

@@ -27,7 +27,7 @@ pub(super) struct Share {
     has_thread: AtomicBool,
 }
 
-/// Lends `work` `count` equal shares of `rows`.
+/// Divides `rows` into `count` equal shares, and calls `work` with them.
 #[inline]
 pub(super) fn divide<R>(rows: Range<u32>, count: usize, work: impl FnOnce(&[Share]) -> R) -> R {
     const ON_STACK: usize = 4;

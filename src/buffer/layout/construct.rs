@@ -34,6 +34,7 @@ impl Dim {
     pub fn interleaved(extents: [usize; 3]) -> Result<[Self; 3], Error> {
         let mut dims = [Dim::default(); 3];
         set_extents(&mut dims, extents)?;
+        // Channels innermost, then x, then y.
         pack(&mut dims, [2, 0, 1], 1)?;
         Ok(dims)
     }
