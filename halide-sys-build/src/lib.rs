@@ -27,6 +27,7 @@ mod error;
 pub mod fuzzing;
 mod generator;
 mod link;
+mod narrowing;
 mod plan;
 mod prebuilt;
 mod range;

@@ -39,13 +39,16 @@ impl<'a> Sources<'a> {
         };
         for found in self.found {
             let generated = (self.generated.iter()).find(|it| it.generator.name() == found.name);
-            let has_c_entry = found.variants.len() > 1
-                && match generated {
-                    Some(it) => it.generator.exported || self.has_c_callers,
-                    // Halide's wrapper may choose instructions that the system has not enabled.
-                    None => self.variants().any(|it| found.is_called_by(it)),
-                };
-            if has_c_entry || (generated.is_some() && found.variants.len() > 1) {
+            let has_several_variants = found.variants.len() > 1;
+            let is_called_from_outside_rust = match generated {
+                Some(it) => it.generator.exported || self.has_c_callers,
+                // Halide's wrapper may choose instructions that the system has not enabled.
+                None => self.variants().any(|it| found.is_called_by(it)),
+            };
+            let has_c_entry = has_several_variants && is_called_from_outside_rust;
+            // Each variant was generated alone, under the same names.
+            let has_clashing_names = has_several_variants && generated.is_some();
+            if has_c_entry || has_clashing_names {
                 self.free_public_names(found, &mut plan.renames);
             }
             let mut pipeline = self.pipeline(&cargo.platform, found, &plan.renames);
@@ -113,6 +116,7 @@ impl<'a> Sources<'a> {
         }
     }
 
+    /// What the CPU must have for `code`, and for the least variant of each pipeline that it calls.
     fn needs(&self, platform: &Platform, code: &Code<'_>) -> Needs {
         let mut needs = Needs::of(platform, &code.record.target);
         for callee in self.found.iter().filter(|it| it.is_called_by(code)) {
@@ -134,11 +138,10 @@ fn has_no_extern_stage(code: &Code<'_>) -> bool {
 }
 
 fn warn_of_unused_variants(cargo: &Cargo, pipeline: &Pipeline) {
-    for feature in pipeline
-        .variants
-        .iter()
-        .filter_map(|it| pipeline.unchecked(it))
-    {
+    for variant in &pipeline.variants {
+        let Some(feature) = pipeline.unchecked(variant) else {
+            continue;
+        };
         let warning = format!(
             "a variant of `{}` is never used: a program for {} cannot tell whether the CPU has \
              `{feature}`. Build it as the only target, if every CPU that you run on does",

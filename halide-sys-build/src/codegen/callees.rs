@@ -13,9 +13,10 @@ use crate::target::Platform;
 pub(super) fn module(platform: &Platform, pipelines: &[Pipeline]) -> String {
     let imports = pipelines.iter().flat_map(|pipeline| &pipeline.imports);
     let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let is_toolchain_s = |name: &str| name.starts_with('_') && !name.starts_with("_Z");
+    // A leading underscore marks the toolchain's own symbols, but `_Z` starts any C++ name.
+    let is_reserved = |name: &str| name.starts_with('_') && !name.starts_with("_Z");
     let callees: BTreeSet<_> = imports
-        .filter(|it| is_plain(it) && !is_toolchain_s(it) && !it.starts_with("halide_"))
+        .filter(|it| is_plain(it) && !is_reserved(it) && !it.starts_with("halide_"))
         .collect();
     // Rust has no stable assembly for PowerPC.
     let may_use_gnu_ld = (platform.os == "linux" && platform.arch != "powerpc")

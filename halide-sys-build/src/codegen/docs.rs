@@ -65,19 +65,20 @@ pub(super) fn bounds(function: &Function) -> String {
 }
 
 pub(super) fn safety(function: &Function) -> String {
-    match function.hazards().join("\n\n") {
-        hazards if hazards.is_empty() => hazards,
-        hazards => format!("\n\n# Safety\n\n{hazards}"),
+    let hazards = function.hazards();
+    if hazards.is_empty() {
+        return String::new();
     }
+    format!("\n\n# Safety\n\n{}", hazards.join("\n\n"))
 }
 
-fn row(
-    Parameter {
+/// The parameter's row in the table of arguments.
+fn row(parameter: &Parameter) -> String {
+    let Parameter {
         argument,
         name,
         element,
-    }: &Parameter,
-) -> String {
+    } = parameter;
     let (role, rank) = match argument.kind {
         Kind::Scalar => ("scalar", String::new()),
         Kind::Input => ("input", argument.rank.to_string()),

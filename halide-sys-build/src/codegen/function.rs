@@ -61,10 +61,14 @@ impl<'a> Function<'a> {
             range, and its allocations must succeed.";
         let takes_handle =
             (self.parameters.iter()).any(|it| it.argument.ty.code == TypeCode::Handle);
-        let unchecked = self.variants_with("no_asserts") > 0;
-        (takes_handle.then_some(handle).into_iter())
-            .chain(unchecked.then_some(no_asserts))
-            .collect()
+        let mut hazards = Vec::new();
+        if takes_handle {
+            hazards.push(handle);
+        }
+        if self.variants_with("no_asserts") > 0 {
+            hazards.push(no_asserts);
+        }
+        hazards
     }
 
     pub fn unsafety(&self) -> &'static str {
@@ -75,6 +79,7 @@ impl<'a> Function<'a> {
         }
     }
 
+    /// How many variants have the Halide target feature `feature`.
     pub fn variants_with(&self, feature: &str) -> usize {
         let variants = self.pipeline.variants.iter();
         variants
@@ -99,8 +104,15 @@ impl<'a> Function<'a> {
         format!("::core::result::Result<{buffers}, __halide_sys::Error>")
     }
 
+    /// `text` of each parameter, one after another.
     pub fn join(&self, text: impl Fn(&Parameter) -> String) -> String {
         self.parameters.iter().map(text).collect()
+    }
+
+    /// `text` of each input and output, one after another.
+    pub fn join_buffers(&self, text: impl Fn(&Parameter) -> String) -> String {
+        let is_buffer = |it: &&Parameter| it.argument.kind != Kind::Scalar;
+        self.parameters.iter().filter(is_buffer).map(text).collect()
     }
 }
 
@@ -133,6 +145,7 @@ impl Parameter<'_> {
         }
     }
 
+    /// A buffer's generic arguments, such as `u8, 2`.
     pub fn shape(&self) -> String {
         format!("{}, {}", self.rust_type(), self.argument.rank)
     }

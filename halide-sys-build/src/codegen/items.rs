@@ -33,6 +33,7 @@ impl Function<'_> {
         )
     }
 
+    /// The contents of the module beside the function `rust_name`.
     pub fn support(&self, rust_name: &str) -> String {
         let Pipeline {
             name,
@@ -134,16 +135,7 @@ pub {}fn realize(
     }
 
     fn bounds(&self) -> String {
-        let per_buffer = |text: &dyn Fn(&Parameter) -> String| {
-            self.join(|it| {
-                if it.argument.kind == Kind::Scalar {
-                    String::new()
-                } else {
-                    text(it)
-                }
-            })
-        };
-        let fields = per_buffer(&|Parameter { name, argument, .. }| {
+        let fields = self.join_buffers(|Parameter { name, argument, .. }| {
             let doc = docs::attribute(&format!("The layout for {}.", docs::code(&argument.name)));
             format!(
                 "    {doc}    pub {name}: [__halide_sys::Dim; {}],\n",
@@ -158,7 +150,7 @@ pub {}fn realize(
                 Kind::Output => format!("    {name}: [::core::ops::Range<i32>; {rank}],\n"),
             }
         });
-        let descriptors = per_buffer(&|Parameter { name, argument, .. }| {
+        let descriptors = self.join_buffers(|Parameter { name, argument, .. }| {
             let label = format!("{}::bounds: {}", self.pipeline.name, argument.name);
             match argument.kind {
                 Kind::Input => format!("    let mut {name} = {name}.describe({label:?})?;\n"),
@@ -167,7 +159,8 @@ pub {}fn realize(
                 ),
             }
         });
-        let answers = per_buffer(&|Parameter { name, .. }| format!("{name}: {name}.dims(), "));
+        let answers =
+            self.join_buffers(|Parameter { name, .. }| format!("{name}: {name}.dims(), "));
         format!(
             "
 /// The answer of [`bounds`]: layouts that the pipeline accepts.
@@ -189,19 +182,22 @@ pub struct Bounds {{
         )
     }
 
-    /// Ends the call that has this `start` with every argument, whose descriptors are in scope.
+    /// An `unsafe` block that completes `start`, such as `__PIPELINE.query(`, with the argument
+    /// vector. Each buffer's descriptor must be in scope under the parameter's name.
     fn invoke(&self, start: &str) -> String {
         // Halide's handles have 64 bits on every target.
         let user_context = match self.has_user_context {
             true => "        __halide_sys::generated::Passed::scalar(&0u64),\n",
             false => "",
         };
-        let passed = self.join(
-            |Parameter {
-                 name,
-                 argument,
-                 element,
-             }| match argument.kind {
+        let passed = self.join(|parameter| {
+            let Parameter {
+                name,
+                argument,
+                element,
+            } = parameter;
+            match argument.kind {
+                // Two pointers fill a handle's 64 bits where one has only 32.
                 Kind::Scalar if argument.ty.code == TypeCode::Handle => {
                     format!("        __halide_sys::generated::Passed::scalar(&[{name}; 2]),\n")
                 }
@@ -212,8 +208,8 @@ pub struct Bounds {{
                     "        {name}.pass(__halide_sys::ElementType::{element}, {}),\n",
                     argument.ty.spare
                 ),
-            },
-        );
+            }
+        });
         format!(
             "    // SAFETY: the arguments follow the archive's metadata, and the program trusts it.\n    \
              unsafe {{ {start}[\n{user_context}{passed}    ]) }}"

@@ -20,7 +20,7 @@ pub(super) fn item(name: &str) -> String {
     while name.starts_with("__") {
         name.remove(0);
     }
-    if !name.starts_with(|c: char| !c.is_ascii_digit()) {
+    if name.is_empty() || name.starts_with(|c: char| c.is_ascii_digit()) {
         name.insert(0, '_');
     }
     if PATH_KEYWORDS.contains(&name.as_str()) {

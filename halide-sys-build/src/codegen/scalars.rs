@@ -78,12 +78,6 @@ pub(super) fn params(function: &Function, rust_name: &str) -> String {
         defaults += &format!("{field}: {}, ", default(parameter));
         passed += &format!("self.{field}, ");
     }
-    let buffers = |declare: &dyn Fn(&Parameter) -> String| {
-        function.join(|it| match it.argument.kind {
-            Kind::Scalar => String::new(),
-            _ => declare(it),
-        })
-    };
     let (unsafety, safety) = (function.unsafety(), docs::safety(function));
     format!(
         "
@@ -115,9 +109,9 @@ pub {unsafety}fn realize(&self,
 }}
 ",
         docs::attribute(&format!("Calls the pipeline with these scalars.{safety}")),
-        buffers(&|it| it.for_call()),
+        function.join_buffers(|it| it.for_call()),
         docs::attribute(&format!("Calls [`realize`] with these scalars.{safety}")),
-        buffers(&|it| it.for_realize()),
+        function.join_buffers(|it| it.for_realize()),
         function.realized_type(),
     )
 }

@@ -32,7 +32,7 @@ pub(super) struct Executable {
 
 impl<'a> Compiler<'a> {
     pub fn find(cargo: &'a Cargo, sdk: &'a Sdk) -> Result<Self> {
-        // `cc` would print these itself, above any error.
+        // Has Cargo watch the compiler's variables. `cc` could, but would print them above any error.
         for name in ["CXX", "CXXFLAGS"] {
             cargo.variable(name);
             cargo.variable(&format!("HOST_{name}"));

@@ -41,7 +41,7 @@ pub(super) fn track(cargo: &Cargo, step: &mut Step, names: &str) {
 
 /// Prepares a step whose command loads the SDK's library.
 pub(super) fn for_halide(cargo: &Cargo, sdk: &Sdk, step: &mut Step) {
-    // Another release, or a generator, may read one that nothing tracks.
+    // Other `HL_` variables are cleared: another release, or a generator, might read one unnoticed.
     let is_untracked =
         |name: &str| name.starts_with("HL_") && !HALIDE.split(' ').any(|it| it == name);
     let names = env::vars_os().map(|(name, _)| name);

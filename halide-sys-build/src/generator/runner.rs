@@ -149,9 +149,14 @@ impl Jobs {
     fn from_env() -> Self {
         let (sender, granted) = mpsc::channel();
         let jobserver = jobserver().and_then(|client| {
-            let forward = move |token: std::io::Result<_>| _ = token.map(|it| sender.send(it));
+            let forward = move |token: std::io::Result<Acquired>| {
+                if let Ok(token) = token {
+                    _ = sender.send(token);
+                }
+            };
             client.clone().into_helper_thread(forward).ok()
         });
+        // Without a jobserver, Cargo's number of jobs is the limit.
         let limit = env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok());
         Self {
             own: limit.filter(|_| jobserver.is_none()).unwrap_or(1).max(1),

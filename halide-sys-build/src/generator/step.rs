@@ -34,7 +34,7 @@ pub(crate) struct Step {
     pub discover: Option<Discover>,
     /// Variables that the command needs, but whose values do not change its results.
     pub incidental_variables: Vec<(&'static str, OsString)>,
-    /// Arguments of which the same holds.
+    /// Arguments that do not change its results.
     pub incidental_arguments: Vec<OsString>,
     /// Variables that it must not inherit.
     pub cleared_variables: Vec<OsString>,
@@ -70,6 +70,7 @@ impl Step {
         }
     }
 
+    /// Whether it needs an output of `other`.
     pub(super) fn follows(&self, other: &Self) -> bool {
         let mut needed = self.inputs.iter().chain(&self.waits_for);
         needed.any(|file| other.outputs.contains(file))
@@ -147,7 +148,7 @@ impl Step {
         }
         // The command may have read a file just before it was saved, so then it must run again.
         let during_run = run.time..=SystemTime::now();
-        let mut states = inputs.iter().filter_map(|input| state(input));
+        let mut states = inputs.iter().filter_map(|input| modified_and_size(input));
         if !states.any(|(time, _)| during_run.contains(&time)) {
             write(&self.folder.join(STAMP), stamp(run.fingerprint, &inputs))?;
         }
@@ -185,7 +186,10 @@ impl Step {
 }
 
 fn stamp(command: u64, inputs: &BTreeSet<PathBuf>) -> String {
-    let states: Vec<_> = inputs.iter().map(|input| state(input)).collect();
+    let states: Vec<_> = inputs
+        .iter()
+        .map(|input| modified_and_size(input))
+        .collect();
     let mut stamp = format!("{:x}\n", hash((command, states)));
     for input in inputs {
         _ = writeln!(stamp, "{}", input.display());
@@ -193,7 +197,7 @@ fn stamp(command: u64, inputs: &BTreeSet<PathBuf>) -> String {
     stamp
 }
 
-fn state(file: &Path) -> Option<(SystemTime, u64)> {
+fn modified_and_size(file: &Path) -> Option<(SystemTime, u64)> {
     let metadata = fs::metadata(file).ok()?;
     Some((metadata.modified().ok()?, metadata.len()))
 }

@@ -58,7 +58,8 @@ impl<'a> Toolchain<'a> {
 
     /// Generates what is out of date of `pipelines`, and of a runtime, whose object file it gives.
     pub fn generate(mut self, pipelines: &mut [Generated<'_>], runtime: &str) -> Result<PathBuf> {
-        // Whoever includes a stub also has the source of its generator, and so has more sources.
+        // A stub must be made before the generators that include it. Those also list the source of
+        // the stub's generator, so sorting by the number of sources gives that order.
         let mut with_stubs = Vec::from_iter(pipelines.iter().filter(|it| it.stub().is_some()));
         with_stubs.sort_by_key(|it| it.generator.program.sources.len());
         for pipeline in with_stubs {
@@ -94,7 +95,9 @@ impl<'a> Toolchain<'a> {
             none => none.insert(Compiler::find(self.cargo, self.sdk)?),
         };
         let mut executable = compiler.executable(program, &self.stubs)?;
-        (executable.steps.drain(..)).for_each(|step| self.runner.add(step));
+        for step in executable.steps.drain(..) {
+            self.runner.add(step);
+        }
         Ok(executable)
     }
 
