@@ -351,8 +351,10 @@ fn a_forked_child_runs_its_loops_on_one_thread() {
         let expected = blur();
         for _ in 0..rounds(100, 2_000) {
             // The pool's threads are still spinning, or taking its lock, when this returns.
-            let crowd = Crowd::default();
-            run_rows(4, |_| crowd.visit(2, Duration::from_secs(20)));
+            run_rows(4, |_| {
+                thread::sleep(Duration::from_micros(200));
+                0
+            });
             in_forked_child(|| {
                 control::set_thread_count(3);
                 assert_eq!(control::thread_count(), 1);
