@@ -11,7 +11,7 @@ use super::call::Call;
 use super::context::Context;
 use super::installed::installed;
 use super::parallel_loops::{LoopBody, is_scheduled_by_us, schedule};
-use super::pool::{self, UserContext, code_of, outcome};
+use super::pool::{self, UserContext, outcome};
 use super::workarounds::async_failure::{Group, Stage};
 use super::workarounds::fork;
 use crate::runtime::{Status, halide_parallel_task_t};
@@ -39,7 +39,9 @@ pub(super) unsafe extern "C" fn parallel_tasks(
             // A pipeline that C code calls from within a stage has no parent.
             enclosing: context.stage.filter(|_| !parent.is_null()),
         };
-        request.run_here().unwrap_or_else(|| request.run_in_pool())
+        request
+            .run_as_loop()
+            .unwrap_or_else(|| request.run_in_pool())
     })
 }
 
@@ -58,11 +60,11 @@ struct Request<'a> {
 type Closure<'a> = (&'a Stage<'a>, &'a Context<'a>);
 
 impl Request<'_> {
-    /// Runs a single task that has nothing to wait for, which spares it the pool's lock.
-    fn run_here(&self) -> Option<c_int> {
+    /// Gives the scheduler a task that is only a parallel loop. `None` for any other.
+    fn run_as_loop(&self) -> Option<c_int> {
         let [task] = self.tasks else { return None };
-        let may_block = task.min_threads > 0;
-        if may_block || !is_scheduled_by_us(self.call) {
+        let may_wait = task.min_threads > 0 || task.num_semaphores > 0;
+        if may_wait || task.serial || !is_scheduled_by_us(self.call) {
             return None;
         }
         let (min, extent) = (task.min, task.extent);
@@ -75,35 +77,21 @@ impl Request<'_> {
         let run_rows = |rows: Range<u32>| {
             let body = *body;
             let (first, count) = (min + rows.start as c_int, rows.len() as c_int);
-            // SAFETY: the body gets its own closure, and below each row is run once, when it may.
+            // SAFETY: the body gets its own closure, and the scheduler runs each row once.
             outcome(unsafe {
                 (body.function)(body.user_context.0, first, count, body.closure, body.parent)
             })
         };
 
-        if task.num_semaphores == 0 && !task.serial {
-            let code = body.function as usize;
-            return Some(schedule(
-                self.context,
-                self.call,
-                body.user_context,
-                code,
-                extent,
-                &run_rows,
-            ));
-        }
-        let group = self.enclosing?.group;
-        if extent != 1 || task.num_semaphores != 1 {
-            return None;
-        }
-        // One try: this thread, or its core, may be the one that has to run the producer.
-        let try_acquire = installed().runtime.stock.semaphore_try_acquire;
-        // SAFETY: the task has one semaphore, of the stock kind, and it outlives this request.
-        let stage = unsafe {
-            let needed = *task.semaphores;
-            try_acquire(needed.semaphore, needed.count).then(|| Stage::new(task, group))?
-        };
-        Some(stage.run_steps(1, || code_of(run_rows(0..1))))
+        let code = body.function as usize;
+        Some(schedule(
+            self.context,
+            self.call,
+            body.user_context,
+            code,
+            extent,
+            &run_rows,
+        ))
     }
 
     fn run_in_pool(&self) -> c_int {

@@ -90,13 +90,12 @@ impl<'a> Stage<'a> {
     }
 
     /// Runs `work` unless a stage has failed. It is `steps` of this stage, which have acquired
-    /// their semaphores. Returns the group's code.
-    pub fn run_steps(&self, steps: c_int, work: impl FnOnce() -> c_int) -> c_int {
+    /// their semaphores.
+    pub fn run_steps(&self, steps: c_int, work: impl FnOnce() -> c_int) {
         if !self.group.run_unless_failed(work) {
             // This lets the next steps through.
             self.release_semaphores(steps);
         }
-        self.group.failure.load(SeqCst)
     }
 
     /// Releases as much as `steps` steps acquire.
