@@ -11,7 +11,7 @@ install_oldest_rust() {
     if [[ ! -e $folder/.complete ]]; then
         packages=("rust=$version" "rust-src=$version")
         for target in x86_64-unknown-linux-gnu aarch64-unknown-linux-gnu aarch64-linux-android \
-            x86_64-pc-windows-msvc aarch64-apple-darwin aarch64-apple-ios; do
+            x86_64-pc-windows-msvc aarch64-apple-darwin aarch64-apple-ios wasm32-unknown-unknown; do
             packages+=("rust-std-$target=$version")
         done
         echo "Installing Rust $version in $folder" >&2

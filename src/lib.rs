@@ -57,6 +57,8 @@ mod pipeline;
 pub mod runtime;
 mod schedule;
 mod status;
+#[cfg(target_family = "wasm")]
+mod wasm;
 
 pub use buffer::{
     Buffer, Dim, Iter, IterMut, Refused, Storage, StorageMut, Strided, View, ViewMut, marker,

@@ -9,7 +9,7 @@ use crate::artifacts::Artifacts;
 use crate::cargo::{self, Cargo, absolute};
 use crate::error::{Error, Result, bail};
 use crate::generator::{Generated, Generator, Products, Toolchain};
-use crate::link::{self, Libraries, Object, Runtime};
+use crate::link::{self, Object, Runtime};
 use crate::plan::Sources;
 use crate::prebuilt::{self, Import};
 use crate::range::{Limit, ScalarRange};
@@ -156,7 +156,7 @@ impl Build {
         };
         let release = products.as_ref().map(|it| it.release);
         let (inputs, generated) = match products {
-            Some(products) => (read_objects(&products)?, products.pipelines),
+            Some(products) => (read_objects(cargo, &products)?, products.pipelines),
             None => Default::default(),
         };
 
@@ -183,9 +183,14 @@ impl Build {
             return Ok(Vec::new());
         }
 
-        let mut objects = link::edited(cargo, &members, &plan.renames)?;
-        objects.extend(link::compile_c_entries(cargo, &plan.c_entries)?);
-        Libraries::pack(cargo, &members, &objects, &found, &runtime)?.link(cargo)?;
+        let entries = link::compile_c_entries(cargo, &plan.c_entries)?;
+        let pack = match cargo.platform.arch {
+            #[cfg(feature = "wasm")]
+            "wasm" => link::wasm::pack,
+            _ => link::pack,
+        };
+        let (objects, libraries) = pack(cargo, &members, &plan.renames, entries, &found, &runtime)?;
+        libraries.link(cargo)?;
 
         let publish = |pipeline: &Generated<'_>| {
             let is_variant =
@@ -314,14 +319,14 @@ impl Build {
 }
 
 /// The object file of each variant, and then the runtime's.
-fn read_objects(products: &Products<'_>) -> Result<Vec<Input>> {
+fn read_objects(cargo: &Cargo, products: &Products<'_>) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     for pipeline in &products.pipelines {
         let generator = pipeline.generator;
         for variant in &pipeline.variants {
             let mut input = Input::read(&variant.object)?;
             if generator.has_mangled_symbol() && !generator.asks_for_mangling() {
-                unmangle_callees(&mut input)?;
+                unmangle_callees(cargo, &mut input)?;
             }
             inputs.push(input);
         }
@@ -332,12 +337,19 @@ fn read_objects(products: &Products<'_>) -> Result<Vec<Input>> {
 
 /// The feature that gives a pipeline a C++ name also gives one to each function that it calls.
 /// This undoes that, for those that are in no namespace.
-fn unmangle_callees(input: &mut Input) -> Result<()> {
+fn unmangle_callees(cargo: &Cargo, input: &mut Input) -> Result<()> {
     let c_name = |symbol: &str| match signature::function_path(symbol)[..] {
         [name] if name != symbol => Some(name.to_owned()),
         _ => None,
     };
-    input.bytes = link::rename(&input.bytes, c_name)
+    let renamed = match cargo.platform.arch {
+        #[cfg(feature = "wasm")]
+        "wasm" => {
+            link::wasm::edited(&input.members(&cargo.platform)?[0], &c_name).map_err(Into::into)
+        }
+        _ => link::rename(&input.bytes, c_name),
+    };
+    input.bytes = renamed
         .map_err(|cause| Error::new(format!("cannot repack {}: {cause}", input.path.display())))?;
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use crate::cargo::Cargo;
 use crate::error::Result;
-use crate::link::{self, Libraries, Runtime};
+use crate::link::{self, Runtime};
 use crate::plan::Sources;
 use crate::signature::{self, Input};
 use crate::target::Platform;
@@ -44,6 +44,13 @@ pub fn process(selector: u8, archive: &[u8]) -> Result<()> {
     };
     let plan = sources.plan(&cargo);
     _ = crate::codegen::module(&cargo.platform, &plan.pipelines);
-    let objects = link::edited(&cargo, &members, &plan.renames)?;
-    Libraries::pack(&cargo, &members, &objects, &found, &runtime).map(drop)
+    link::pack(
+        &cargo,
+        &members,
+        &plan.renames,
+        Vec::new(),
+        &found,
+        &runtime,
+    )
+    .map(drop)
 }

@@ -58,6 +58,11 @@ const RELEASES: [Release; 9] = [V22, V21, V19, V18, V17, V15, V14, V11, V10];
 
 pub(crate) const NEWEST: u32 = RELEASES[0].major;
 
+/// A runtime without threads, as for WebAssembly, lacks the function that tells 21. From that
+/// release on, it has the second under exactly this name.
+pub(crate) const CLUE_WITHOUT_THREADS: (&str, &str) =
+    (V21.recognised_as.1, "halide_get_cpu_features");
+
 impl Release {
     const fn followed_by(self, major: u32, new_function: &'static str) -> Self {
         Self {
@@ -75,6 +80,14 @@ impl Release {
             major,
             private_state_is_checked: major <= NEWEST,
             ..row.unwrap_or(V10)
+        }
+    }
+
+    /// The release that its runtime is taken for. Without threads, 19 added no function.
+    pub fn seems_to_be(self, has_threads: bool) -> u32 {
+        match self.recognised_as.0 {
+            19 if !has_threads => 18,
+            major => major,
         }
     }
 

@@ -5,6 +5,9 @@
 use std::ptr;
 use std::sync::Mutex;
 
+#[cfg(not(target_family = "wasm"))]
+use libc::atexit;
+
 use super::back_ends::BackEnd;
 use super::memory::Memory;
 use super::table::Api;
@@ -16,6 +19,8 @@ use crate::element::ElementType;
 use crate::error::Error;
 use crate::hooks::{Failure, lock};
 use crate::runtime::Status;
+#[cfg(target_family = "wasm")]
+use crate::wasm::atexit;
 
 /// One lock for all back ends: the runtime loads libraries and sets hooks with none of its own.
 static STATES: Mutex<[State; Api::COUNT]> = Mutex::new([const { State::NEW }; Api::COUNT]);
@@ -89,7 +94,7 @@ impl Lease {
         // is added again and again, ever more rarely.
         if state.leases_ever.is_power_of_two() {
             // SAFETY: the handler is a plain function, and runs before its library is unloaded.
-            unsafe { libc::atexit(finish_before_exit) };
+            unsafe { atexit(finish_before_exit) };
         }
         Ok(Self(device))
     }

@@ -6,6 +6,8 @@
 use std::ffi::{c_char, c_int, c_void};
 
 use crate::runtime::*;
+#[cfg(target_family = "wasm")]
+use crate::wasm::{halide_set_custom_do_loop_task, halide_set_custom_parallel_runtime};
 
 pub(super) type Text = unsafe extern "C" fn(*mut c_void, *const c_char);
 pub(super) type Malloc = unsafe extern "C" fn(*mut c_void, usize) -> *mut c_void;

@@ -9,8 +9,8 @@ use super::installed::{installed, is_installed};
 use super::sync::lock;
 use super::workarounds::fork;
 
-/// The size of the runtime's thread table.
-const MOST: usize = 256;
+/// The size of the runtime's thread table. In WebAssembly it takes any count but 1 for an error.
+const MOST: usize = if cfg!(target_family = "wasm") { 1 } else { 256 };
 
 /// Here and in the runtime, the count until somebody chooses one.
 const UNCHOSEN: usize = 0;

@@ -26,7 +26,13 @@ impl Clock for SystemClock {
         unsafe { std::arch::x86_64::_rdtsc() / TICKS_PER_NANOSECOND }
     }
 
-    #[cfg(not(target_arch = "x86_64"))]
+    /// WebAssembly has no clock, and no second thread for a time to choose.
+    #[cfg(target_family = "wasm")]
+    fn now(&self) -> Nanos {
+        0
+    }
+
+    #[cfg(not(any(target_arch = "x86_64", target_family = "wasm")))]
     fn now(&self) -> Nanos {
         use std::{sync::LazyLock, time::Instant};
         static START: LazyLock<Instant> = LazyLock::new(Instant::now);

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use object::BinaryFormat;
+
 use crate::cargo::short_hash;
-use crate::release::{NEWEST, Release};
+use crate::release::{CLUE_WITHOUT_THREADS, NEWEST, Release};
 use crate::signature::Member;
 
 /// How the names of the runtime functions begin whose meaning is the same in every release.
@@ -31,6 +33,7 @@ const FIRST_DISTINCT: u32 = 17;
 pub(super) struct Identity {
     /// The oldest release that it may be from.
     pub oldest: Release,
+    pub has_threads: bool,
     /// Where it may be from several, LLVM's version is the next best clue.
     llvm: Option<u32>,
     /// No list tells what releases after the newest known one add, so any difference counts.
@@ -39,7 +42,12 @@ pub(super) struct Identity {
 
 impl Identity {
     pub fn of(runtime: &Member<'_>) -> Self {
-        let oldest = Release::of_runtime(|it| runtime.definitions().any(|name| name.contains(it)));
+        let has_threads = runtime.format != BinaryFormat::Wasm;
+        let oldest = Release::of_runtime(|clue| {
+            runtime.definitions().any(|name| {
+                name.contains(clue) || (!has_threads && (clue, name) == CLUE_WITHOUT_THREADS)
+            })
+        });
         let symbols = runtime.symbols.iter();
         let names = symbols
             .filter(|it| runtime.is_runtime_symbol(it))
@@ -50,6 +58,7 @@ impl Identity {
         let is_open_ended = oldest.major == NEWEST;
         Self {
             oldest,
+            has_threads,
             llvm: (runtime.llvm).filter(|_| oldest.major < FIRST_DISTINCT || is_open_ended),
             functions: is_open_ended
                 .then(|| short_hash(BTreeSet::from_iter(names.filter(is_core)))),
@@ -79,6 +88,7 @@ impl fmt::Display for Identity {
             10 => write!(f, "Halide 10 or older"),
             11 => write!(f, "Halide 11 to 13"),
             14 => write!(f, "Halide 14 to 16"),
+            18 if !self.has_threads => write!(f, "Halide 18 or 19"),
             NEWEST => write!(f, "Halide {NEWEST} or newer"),
             major => write!(f, "Halide {major}"),
         }?;

@@ -19,11 +19,11 @@ use crate::signature::{Found, Member};
 pub(crate) struct Libraries {
     /// Linked whole: so that the order of libraries does not matter, so that every crate's GPU
     /// back ends are present, and so that two pipelines with one symbol are an error.
-    whole: Vec<u8>,
+    pub(super) whole: Vec<u8>,
     /// Linked on demand: what else the user's archives held, and on Windows the runtime, since
     /// a second one cannot be merged there.
-    lazy: Option<Vec<u8>>,
-    system: Vec<&'static str>,
+    pub(super) lazy: Option<Vec<u8>>,
+    pub(super) system: Vec<&'static str>,
 }
 
 /// An object file as it is linked.
@@ -40,10 +40,36 @@ impl Object {
         let name = format!("{}.{origin}.o", cargo.package).replace(is_odd, "_");
         Self { name, bytes }
     }
+
+    /// What has become of the member at `index`.
+    pub(super) fn of_member(
+        cargo: &Cargo,
+        member: &Member<'_>,
+        index: usize,
+        bytes: Vec<u8>,
+    ) -> Self {
+        let file = member.file.file_name().unwrap_or_default();
+        Self::new(cargo, &format!("{}.{index}", file.to_string_lossy()), bytes)
+    }
+}
+
+/// The members with their `renames` made and then `others`, and the libraries that link them.
+pub(crate) fn pack(
+    cargo: &Cargo,
+    members: &[Member<'_>],
+    renames: &[BTreeMap<&str, String>],
+    others: Vec<Object>,
+    found: &[Found<'_>],
+    runtime: &Runtime,
+) -> Result<(Vec<Object>, Libraries)> {
+    let mut objects = edited(cargo, members, renames)?;
+    objects.extend(others);
+    let libraries = Libraries::pack(cargo, members, &objects, found, runtime)?;
+    Ok((objects, libraries))
 }
 
 /// Each member with its own `renames` made, and a runtime made fit to share a program.
-pub(crate) fn edited(
+fn edited(
     cargo: &Cargo,
     members: &[Member<'_>],
     renames: &[BTreeMap<&str, String>],
@@ -56,20 +82,15 @@ pub(crate) fn edited(
             bytes = merge::mergeable(member, &tag).map_err(unwritable(member))?;
         }
         let renamed = symbols::rename(&bytes, |name| renames.get(name).cloned());
-        let file = member.file.file_name().unwrap_or_default();
-        let origin = format!("{}.{index}", file.to_string_lossy());
-        objects.push(Object::new(
-            cargo,
-            &origin,
-            renamed.map_err(unwritable(member))?,
-        ));
+        let renamed = renamed.map_err(unwritable(member))?;
+        objects.push(Object::of_member(cargo, member, index, renamed));
     }
     Ok(objects)
 }
 
 impl Libraries {
     /// `objects` has one for each of `members`, and then any others to link.
-    pub fn pack(
+    fn pack(
         cargo: &Cargo,
         members: &[Member<'_>],
         objects: &[Object],
@@ -162,6 +183,6 @@ pub(crate) fn archive(cargo: &Cargo, objects: &[&Object]) -> Result<Vec<u8>> {
     Ok(archive.into_inner())
 }
 
-fn unwritable<E: Display>(member: &Member<'_>) -> impl Fn(E) -> Error {
+pub(super) fn unwritable<E: Display>(member: &Member<'_>) -> impl Fn(E) -> Error {
     move |cause| Error::new(format!("cannot repack {}: {cause}", member.file.display()))
 }

@@ -13,7 +13,7 @@ use super::runtime::Runtime;
 use crate::signature::Member;
 
 /// The linker's message shows this name, so it gives the reason and the remedy.
-const CONFLICT: &str = "ONE_HALIDE_VERSION_PER_PROGRAM__generate_all_pipelines_with_one_Halide__and_set_HALIDE_FROM_SOURCE_for_prebuilt_ones";
+pub(super) const CONFLICT: &str = "ONE_HALIDE_VERSION_PER_PROGRAM__generate_all_pipelines_with_one_Halide__and_set_HALIDE_FROM_SOURCE_for_prebuilt_ones";
 
 /// A byte that halide-sys reads, and that is 0 unless it is defined here.
 const HAS_NO_LANES: &str = "halide_sys_types_have_no_lanes";

@@ -9,8 +9,10 @@ mod merge;
 mod runtime;
 mod symbols;
 mod system;
+#[cfg(feature = "wasm")]
+pub(crate) mod wasm;
 
 pub(crate) use c_entry::compile_c_entries;
-pub(crate) use libraries::{Libraries, Object, archive, edited};
+pub(crate) use libraries::{Object, archive, pack};
 pub(crate) use runtime::{Runtime, missing_back_end};
 pub(crate) use symbols::rename;

@@ -138,7 +138,7 @@ impl Runtime {
     /// Refuses what is not known to be right with this release.
     fn check_release(&self, found: &[Found<'_>], source: &str) -> Result<()> {
         let (identity, release) = (&self.identity, self.release);
-        if release.recognised_as != identity.oldest.recognised_as {
+        if release.seems_to_be(identity.has_threads) != identity.oldest.recognised_as.0 {
             bail!(
                 "the SDK's headers are those of Halide {}, but its library made the runtime of \
                  {identity}. Install it afresh, and take any other libHalide out of LD_PRELOAD",

@@ -74,7 +74,11 @@ impl Input {
         let mut budget = Budget::for_bytes(self.bytes.len());
         let mut members = Vec::new();
         for bytes in objects(slice_for(&self.bytes, platform)?)? {
-            let mut member = Member::parse(&self.path, bytes, &mut budget)?;
+            let mut member = match bytes {
+                #[cfg(feature = "wasm")]
+                [0, b'a', b's', b'm', ..] => super::wasm::parse(&self.path, bytes, &mut budget)?,
+                _ => Member::parse(&self.path, bytes, &mut budget)?,
+            };
             member.records = metadata::records(&member, &mut budget)?;
             members.push(member);
         }

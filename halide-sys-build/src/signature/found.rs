@@ -218,5 +218,6 @@ fn check_supported(code: &Code<'_>) -> Result<()> {
              catch its errors. Generate it without `runtime_prefixes`"
         );
     }
+    target::wasm::check_code(&code.record.target, &code.reach.imports)?;
     target::check_usable(&code.record.target)
 }

@@ -1,4 +1,4 @@
-//! One object file, in a form that is the same for ELF, Mach-O and COFF.
+//! One object file, in a form that is the same for ELF, Mach-O, COFF and WebAssembly.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -98,10 +98,6 @@ impl<'a> Member<'a> {
         let comment = file
             .section_by_name(".comment")
             .and_then(|section| section.data().ok());
-        // A user's object may define the runtime's functions too, to replace them, but not weakly.
-        let has_runtime = symbols.iter().any(|symbol| {
-            symbol.name == "halide_error_bad_type" && symbol.is_defined && symbol.is_mergeable
-        });
         let mut member = Self {
             file: path,
             bytes,
@@ -109,7 +105,7 @@ impl<'a> Member<'a> {
             architecture: file.architecture(),
             flags: file.flags(),
             llvm: comment.and_then(llvm_version),
-            has_runtime,
+            has_runtime: has_runtime(&symbols),
             symbols,
             sections: Vec::new(),
             pointer_size: file
@@ -212,6 +208,13 @@ impl<'a> Member<'a> {
         };
         Some(base.plus(stored).plus(relocation.addend() as u64))
     }
+}
+
+/// A user's object may define the runtime's functions too, to replace them, but not weakly.
+pub(super) fn has_runtime(symbols: &[Symbol<'_>]) -> bool {
+    symbols.iter().any(|symbol| {
+        symbol.name == "halide_error_bad_type" && symbol.is_defined && symbol.is_mergeable
+    })
 }
 
 /// Whether the file's platform puts an underscore before each C name.

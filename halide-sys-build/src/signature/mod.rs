@@ -11,6 +11,8 @@ mod model;
 mod names;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "wasm")]
+mod wasm;
 
 pub(crate) use container::Input;
 pub(crate) use found::{Code, Found, join, pipelines};

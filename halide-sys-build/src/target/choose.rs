@@ -2,6 +2,7 @@
 
 use super::features::{self, Features, best_first, complete, is_instruction_set};
 use super::platform::Platform;
+use super::wasm;
 use crate::error::{Result, bail};
 use crate::release::Release;
 
@@ -48,6 +49,8 @@ pub(crate) fn for_pipeline(
     let listed: Vec<&str> = match (listed, platform.arch, platform.bits) {
         ([], "x86", "64") => vec![if can_tune { AVX512_TUNED } else { AVX512 }, "avx2", ""],
         ([], "arm", "64") if platform.detects_instructions() => vec![ARM_V82, ""],
+        // A module cannot ask for SIMD: with any, an engine that has none refuses all of it.
+        ([], "wasm", _) => vec!["wasm_simd128"],
         ([], ..) => vec![""],
         _ => listed.iter().flat_map(|list| list.split(',')).collect(),
     };
@@ -110,6 +113,9 @@ pub(crate) fn for_runtime<'a>(
 /// The features in a target string, whose architecture, bits and system may be left out.
 fn parse(platform: &Platform, target: &str) -> Result<Features> {
     check_usable(target)?;
+    if platform.os == wasm::SYSTEM {
+        wasm::check_features(target)?;
+    }
     let mut features = Features::new();
     for word in target
         .split('-')

@@ -6,6 +6,7 @@ mod instructions;
 mod platform;
 #[cfg(test)]
 mod tests;
+pub(crate) mod wasm;
 
 pub(crate) use choose::{check_usable, for_pipeline, for_runtime, in_order};
 pub(crate) use features::{GPUS, has_feature};

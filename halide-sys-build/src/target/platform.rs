@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use object::{Architecture, BinaryFormat};
 
+use super::wasm;
 use crate::error::{Result, bail};
 
 /// What the program is being built for.
@@ -38,7 +39,7 @@ pub(crate) struct Cfg<'a> {
 }
 
 /// Halide features, each with all of the Rust features that it needs.
-const ASSUMABLE: [(&str, &[&str]); 6] = [
+const ASSUMABLE: [(&str, &[&str]); 7] = [
     ("sse41", &["sse4.1"]),
     ("avx", &["avx"]),
     // For these Halide has LLVM target Haswell and Skylake as a whole.
@@ -54,6 +55,7 @@ const ASSUMABLE: [(&str, &[&str]); 6] = [
     ),
     ("arm_dot_prod", &["dotprod"]),
     ("arm_fp16", &["fp16"]),
+    ("wasm_simd128", &["simd128"]),
 ];
 
 impl Platform {
@@ -67,15 +69,24 @@ impl Platform {
             ("aarch64", true) => ("arm", "64", Architecture::Aarch64),
             ("arm", true) if is_armv7 => ("arm", "32", Architecture::Arm),
             ("powerpc64", true) => ("powerpc", "64", Architecture::PowerPc64),
+            ("wasm32", true) => ("wasm", "32", Architecture::Wasm32),
             _ => bail!(
                 "cannot link Halide pipelines for {triple}: the architecture must be x86_64, \
-                 i686, aarch64, armv7 or powerpc64le"
+                 i686, aarch64, armv7, powerpc64le or wasm32"
             ),
         };
         let os = match cfg.os {
             "ios" if cfg.abi == "macabi" => bail!(
                 "cannot link Halide pipelines for {triple}: Halide has no Mac Catalyst target, \
                  and the linker refuses code for iOS or macOS there. Build for one of those"
+            ),
+            "unknown" if arch == "wasm" => {
+                wasm::check_platform(triple, cfg.features)?;
+                wasm::SYSTEM
+            }
+            _ if arch == "wasm" => bail!(
+                "cannot link Halide pipelines for {triple}: the only target for WebAssembly is \
+                 wasm32-unknown-unknown"
             ),
             "android" => "android",
             "linux" => "linux",
@@ -143,6 +154,7 @@ impl Platform {
         match self.os {
             "windows" => BinaryFormat::Coff,
             "osx" | "ios" => BinaryFormat::MachO,
+            wasm::SYSTEM => BinaryFormat::Wasm,
             _ => BinaryFormat::Elf,
         }
     }

@@ -182,3 +182,16 @@ fn the_runtime_has_every_gpu_and_only_baseline_instructions() {
     .unwrap();
     assert_eq!(target, "x86-64-linux-cuda-opencl-vulkan");
 }
+
+#[test]
+#[cfg(not(feature = "wasm"))]
+fn webassembly_asks_for_its_feature() {
+    let cfg = super::Cfg {
+        arch: "wasm32",
+        os: "unknown",
+        endian: "little",
+        ..Default::default()
+    };
+    let error = Platform::new("wasm32-unknown-unknown", cfg).unwrap_err();
+    assert!(error.to_string().contains("the feature `wasm`"), "{error}");
+}

@@ -7,10 +7,15 @@
 
 use std::sync::OnceLock;
 
+#[cfg(not(target_family = "wasm"))]
+use libc::atexit;
+
 use super::{cache_pruning, fork, profiler_reset};
 use crate::hooks::entry_points::EntryPoints;
 use crate::hooks::pool;
 use crate::memory;
+#[cfg(target_family = "wasm")]
+use crate::wasm::atexit;
 
 static RUNTIME: OnceLock<&'static EntryPoints> = OnceLock::new();
 
@@ -19,7 +24,7 @@ static RUNTIME: OnceLock<&'static EntryPoints> = OnceLock::new();
 pub fn tidy_at_exit(runtime: &'static EntryPoints) {
     if RUNTIME.set(runtime).is_ok() {
         // SAFETY: the handler is a plain function, and runs before its library is unloaded.
-        unsafe { libc::atexit(tidy) };
+        unsafe { atexit(tidy) };
     }
 }
 

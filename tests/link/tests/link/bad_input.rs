@@ -160,7 +160,8 @@ fn mistakes_in_a_build_are_found_before_anything_runs() {
     let mut empty = script.command("python add add.py param text");
     empty.arg("").fails_saying(&["`text`", "empty"]);
     for (triple, cause) in [
-        ("wasm32-unknown-unknown", "x86_64"),
+        ("riscv64gc-unknown-linux-gnu", "x86_64"),
+        ("wasm32-wasip1", "wasm32-unknown-unknown"),
         ("aarch64-apple-ios-macabi", "Mac Catalyst"),
         ("x86_64-unknown-linux-gnux32", "architecture"),
         ("x86_64-unknown-freebsd", "system"),

@@ -17,3 +17,4 @@ mod systems;
 mod tools;
 mod variants;
 mod versions;
+mod wasm;
