@@ -1,4 +1,4 @@
-//! The runtime's settings: threads, memory, the cache, the profiler and `print`.
+//! The runtime's settings: threads, memory, limits for calls, the cache, the profiler and `print`.
 //!
 //! Every function here is safe to call at any time, from any thread, while pipelines run. A
 //! setting made before the first call through this crate takes effect with that call.
@@ -11,8 +11,12 @@
 //! assert_eq!(control::thread_count(), 4);
 //! ```
 
+mod limits;
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+
+pub use limits::Limits;
 
 use crate::error::Error;
 use crate::hooks::workarounds::{cache_pruning, profiler_reset};
@@ -37,9 +41,9 @@ pub fn thread_count() -> usize {
 /// Runs `calls` with the parallel loops of its pipelines on at most `limit` threads at a time.
 /// With 1 (or 0) they run on this thread. Other threads' calls are not affected.
 ///
-/// `async` stages still get the threads without which they cannot finish.
+/// It is short for [`Limits::threads`].
 pub fn with_thread_limit<R>(limit: usize, calls: impl FnOnce() -> R) -> R {
-    hooks::with_thread_limit(limit, calls)
+    Limits::new().threads(limit).run(calls)
 }
 
 /// Sends the parallel loops of callers that are on no rayon pool to rayon's global pool, or back to

@@ -13,6 +13,7 @@ pub struct Error(Box<Details>);
 struct Details {
     code: i32,
     message: String,
+    is_cancelled: bool,
 }
 
 impl Error {
@@ -27,8 +28,23 @@ impl Error {
     #[cold]
     #[must_use]
     pub fn with_code(code: i32, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self(Box::new(Details { code, message }))
+        Self(Box::new(Details {
+            code,
+            message: message.into(),
+            is_cancelled: false,
+        }))
+    }
+
+    pub(crate) fn with_cancelled(mut self, is_cancelled: bool) -> Self {
+        self.0.is_cancelled = is_cancelled;
+        self
+    }
+
+    /// Whether a timeout or a flag of [`Limits`](crate::control::Limits) stopped the call. The
+    /// status is then [`GenericError`](Status::GenericError), since Halide has no code for it.
+    #[must_use]
+    pub fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled
     }
 
     /// The number that a C caller would have got.

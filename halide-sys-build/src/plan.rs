@@ -104,12 +104,23 @@ impl<'a> Sources<'a> {
         };
         let imports = found.variants.iter().flat_map(|it| &it.reach.imports);
         let member = &self.members[found.least().member];
+        let is_callee = |other: &&Found| found.variants.iter().any(|it| other.is_called_by(it));
+        let callees = self.found.iter().filter(is_callee);
+        let all_that_run: Vec<_> = callees.chain([found]).collect();
+        let checks_loops = (all_that_run.iter().flat_map(|it| &it.variants))
+            .all(|it| !has_feature(&it.record.target, "no_asserts"));
+        let checks_allocations = |found: &&Found| {
+            let mut generated = self.generated.iter();
+            generated.any(|it| it.generator.name() == found.name && it.checks_allocations)
+        };
         Pipeline {
             name: found.name.clone(),
             variants: found.variants.iter().map(variant).collect(),
             arguments: found.public().record.arguments.clone(),
             imports: imports.map(|&it| it.to_owned()).collect(),
             defines_everything: found.variants.iter().all(has_no_extern_stage),
+            checks_loops,
+            checks_allocations: checks_loops && all_that_run.iter().all(checks_allocations),
             checks_empty_inputs: self
                 .runtime
                 .is_some_and(|it| it.checks_empty_inputs(member)),

@@ -59,7 +59,8 @@ macro_rules! interface {
 impl BackEnd {
     /// Runs the runtime's code with its errors captured.
     pub fn run(&self, c_code: impl FnOnce() -> c_int) -> Result<(), Failure> {
-        hooks::run(self.runtime, 0, c_code)
+        // A cancelled call must still wait for its device, and free its memory.
+        hooks::without_limits(|| hooks::run(self.runtime, hooks::Interruptible::Nowhere, 0, c_code))
     }
 }
 

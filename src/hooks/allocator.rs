@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::context::is_in_call;
+use super::context::Context;
 use super::installed::installed;
 use super::settings::TUNED;
 use crate::memory::{self, ALIGNMENT, WORTH_KEEPING};
@@ -22,13 +22,24 @@ pub(super) unsafe extern "C" fn malloc(user_context: *mut c_void, size: usize) -
     if size > isize::MAX as usize {
         return ptr::null_mut();
     }
+    Context::with_current(|context| {
+        let allocate = || allocate(user_context, size, context.call.is_some());
+        match context.call.and_then(|call| call.watch) {
+            Some(watch) => watch.allocate(size, allocate),
+            None => allocate(),
+        }
+    })
+}
+
+#[inline]
+fn allocate(user_context: *mut c_void, size: usize, is_in_call: bool) -> *mut c_void {
     let installed = installed();
     // SAFETY: the replaced hook gets the arguments that were meant for it.
     let replaced = || NonNull::new(unsafe { (installed.replaced.malloc)(user_context, size) });
 
     let block = if installed.has_user_allocator {
         replaced()
-    } else if size >= WORTH_KEEPING && TUNED.load(Relaxed) && is_in_call() {
+    } else if size >= WORTH_KEEPING && TUNED.load(Relaxed) && is_in_call {
         take_large(size)
     } else {
         memory::or_trim(replaced)
@@ -40,6 +51,11 @@ pub(super) unsafe extern "C" fn free(user_context: *mut c_void, block: *mut c_vo
     if block.is_null() {
         return;
     }
+    Context::with_current(|context| {
+        if let Some(watch) = context.call.and_then(|call| call.watch) {
+            watch.release(block.addr());
+        }
+    });
     let installed = installed();
     // SAFETY: Halide's allocator contract makes the eight bytes before any block readable.
     let is_marked = || unsafe { block.cast::<u32>().sub(1).read() == MARK };

@@ -29,6 +29,10 @@ pub(super) unsafe extern "C" fn parallel_tasks(
             let run = || unsafe { stock(user_context, count, tasks, parent) };
             return pool::enter_halide_pool(context, run);
         };
+        // Within a stage this is the next step, and that stage then fails like any other.
+        if let Err(code) = call.check() {
+            return code;
+        }
         let request = Request {
             context,
             call,
@@ -155,7 +159,10 @@ unsafe extern "C" fn run_stage(
         context.stage = Some(stage);
         // SAFETY: the body gets its own closure, and the rest from the pool.
         let work = || unsafe { body(user_context, min, extent, stage.task.closure, parent) };
-        stage.run_steps(extent, || context.enter(work));
+        stage.run_steps(extent, || match starter.call.map_or(Ok(()), Call::check) {
+            Ok(()) => context.enter(work),
+            Err(code) => code,
+        });
     }
     // The group has any failure. The pool must not learn of it.
     0

@@ -3,9 +3,13 @@
 use std::ffi::c_int;
 use std::sync::{Mutex, PoisonError};
 
+use super::limits::{Limits, Stop};
 use super::sync::lock;
+use super::watch::Watch;
 use crate::error::Error;
 use crate::runtime::Status;
+use crate::schedule::Outcome;
+#[cfg(feature = "rayon")]
 use crate::schedule::ThreadBudget;
 
 /// The cause comes first; later messages only tell how it travelled.
@@ -15,7 +19,9 @@ const MOST_MESSAGES: usize = 4;
 pub(super) struct Call<'a> {
     /// Grows with the buffers, which tells a thumbnail's loops from a poster's.
     pub problem_size: u64,
-    pub limits: Option<&'a Limits>,
+    pub limits: Option<&'a Limits<'a>>,
+    /// There if the limits can end this call.
+    pub watch: Option<&'a Watch<'a>>,
     /// Whether this crate asks the runtime something for itself. Then `print` goes to the messages
     /// too, and the user's handlers hear nothing.
     pub is_internal: bool,
@@ -26,22 +32,24 @@ pub(super) struct Call<'a> {
     messages: Mutex<Vec<String>>,
 }
 
-/// What a caller has set for some calls, and for the calls nested in those.
-pub(super) struct Limits {
-    pub threads: ThreadBudget,
-}
-
 impl<'a> Call<'a> {
     #[inline(always)]
-    pub fn new(problem_size: u64, limits: Option<&'a Limits>) -> Self {
+    pub fn new(problem_size: u64, limits: Option<&'a Limits<'a>>) -> Self {
         Self {
             problem_size,
             limits,
+            watch: None,
             is_internal: false,
             #[cfg(feature = "rayon")]
             rayon_budget: ThreadBudget::new(usize::MAX),
             messages: Mutex::new(Vec::new()),
         }
+    }
+
+    /// Whether its limits let it go on.
+    #[inline]
+    pub fn check(&self) -> Outcome {
+        self.watch.map_or(Ok(()), Watch::check)
     }
 
     /// Leaves out repeats: every row of a parallel loop can fail in the same words.
@@ -77,9 +85,28 @@ fn differs_only_in_numbers(one: &str, other: &str) -> bool {
 pub(crate) struct Failure {
     pub code: c_int,
     pub messages: Vec<String>,
+    is_cancelled: bool,
 }
 
 impl Failure {
+    #[inline]
+    pub fn new(code: c_int, messages: Vec<String>) -> Self {
+        Self {
+            code,
+            messages,
+            is_cancelled: false,
+        }
+    }
+
+    /// What the runtime said is left out: it only tells how the stop travelled.
+    pub(super) fn stopped(stop: Stop) -> Self {
+        Self {
+            code: stop.code(),
+            messages: vec![stop.to_string()],
+            is_cancelled: stop.is_cancellation(),
+        }
+    }
+
     /// The runtime's words, or else the meaning of its code.
     pub fn cause(&self) -> String {
         if !self.messages.is_empty() {
@@ -97,6 +124,10 @@ impl Failure {
 
     /// As the error of an attempt at `what`.
     pub fn about(&self, what: &str) -> Error {
-        Error::with_code(self.code, format!("{what}: {}", self.cause()))
+        self.to_error(format!("{what}: {}", self.cause()))
+    }
+
+    pub fn to_error(&self, message: String) -> Error {
+        Error::with_code(self.code, message).with_cancelled(self.is_cancelled)
     }
 }

@@ -8,11 +8,13 @@ use std::cell::Cell;
 use std::ptr;
 use std::sync::{Arc, Mutex};
 
-use super::call::{Call, Limits};
+use super::call::Call;
 use super::installed::installed;
+use super::limits::{LimitSettings, Limits};
+use super::quota::Charge;
 use super::sync::lock;
 use super::workarounds::async_failure::Stage;
-use crate::schedule::ThreadBudget;
+use crate::error::Error;
 
 thread_local! {
     // No destructor, so hooks can read it while the thread or the process ends.
@@ -25,7 +27,7 @@ static OUTSIDE: Context = Context::outside();
 pub(super) struct Context<'a> {
     pub call: Option<&'a Call<'a>>,
     /// The limits of a call that starts here.
-    pub limits: Option<&'a Limits>,
+    pub limits: Option<&'a Limits<'a>>,
     /// Whether an enclosing loop or stage is in Halide's pool.
     pub is_in_halide_pool: bool,
     /// The innermost `async` stage that this task is part of.
@@ -123,17 +125,33 @@ pub(crate) fn is_in_call() -> bool {
     Context::with_current(|context| context.call.is_some())
 }
 
-/// Runs `work` with a thread budget of its own, no larger than any that encloses it.
-pub(crate) fn with_thread_limit<R>(limit: usize, work: impl FnOnce() -> R) -> R {
+/// Runs `work` under new limits, and any that enclose them.
+pub(crate) fn with_limits<R>(settings: LimitSettings, work: impl FnOnce() -> R) -> R {
     Context::with_current(|outer| {
-        let outer_limit = outer.limits.map_or(usize::MAX, |it| it.threads.limit());
-        let limits = Limits {
-            threads: ThreadBudget::new(limit.clamp(1, outer_limit)),
-        };
+        let limits = Limits::new(settings, outer.limits);
         let mut inner = outer.new_task();
         inner.limits = Some(&limits);
         inner.enter(work)
     })
+}
+
+/// For this crate's own calls, which must be made however late it is.
+pub(crate) fn without_limits<R>(work: impl FnOnce() -> R) -> R {
+    Context::with_current(|outer| {
+        let mut inner = outer.new_task();
+        inner.limits = None;
+        inner.enter(work)
+    })
+}
+
+/// Whether a call that starts here may make no staging copy.
+pub(crate) fn forbids_copies() -> bool {
+    Context::with_current(|context| context.limits.is_some_and(|it| it.no_copies))
+}
+
+/// Counts a staging copy against the memory limit of a call that starts here, if it has one.
+pub(crate) fn charge_copy(bytes: usize) -> Result<Option<Charge>, Error> {
+    Context::with_current(|context| context.limits.map_or(Ok(None), |it| it.charge_copy(bytes)))
 }
 
 /// The value that this task last set, or else the nearest task above it, or else the default.

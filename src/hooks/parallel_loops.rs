@@ -18,7 +18,7 @@ use crate::schedule::{Body, History, LoopKey, Scheduler, SystemClock, ThreadBudg
 
 static HISTORY: History = History::new();
 
-/// Shared by all calls on Halide's pool that have no limit of their own.
+/// Shared by all calls on Halide's pool that have no thread limit.
 static COMMON_BUDGET: CachePadded<ThreadBudget> = CachePadded(ThreadBudget::new(usize::MAX));
 
 /// The body of a parallel loop, and what the pipeline wants passed to it.
@@ -86,7 +86,7 @@ pub(super) unsafe extern "C" fn par_for(
     })
 }
 
-/// A user's own hooks get every iteration, unless the caller has set a thread limit.
+/// A user's own hooks get every iteration, unless the caller has set limits.
 #[inline]
 pub(super) fn is_scheduled_by_us(call: &Call) -> bool {
     let is_tuned = TUNED.load(Relaxed) && !installed().has_user_scheduler;
@@ -103,8 +103,8 @@ pub(super) fn schedule(
     body: &Body,
 ) -> c_int {
     let pool = CallPool::new(context, user_context);
-    let budget = match call.limits {
-        Some(limits) => &limits.threads,
+    let budget = match call.limits.and_then(|it| it.thread_budget()) {
+        Some(budget) => budget,
         #[cfg(feature = "rayon")]
         None if pool.kind() == pool::Kind::Rayon => &call.rayon_budget,
         None => &COMMON_BUDGET.0,
@@ -119,8 +119,12 @@ pub(super) fn schedule(
         code,
         problem_size: call.problem_size,
     };
+    let rows = extent.max(0) as u32;
     let whole_loop: &IndexedTask = &|_| {
-        let run = || scheduler.run(key, extent.max(0) as u32, body);
+        let run = || match call.watch {
+            None => scheduler.run(key, rows, body),
+            Some(watch) => scheduler.run(key, rows, &|chunk| watch.run_rows(chunk, body)),
+        };
         code_of(context.new_task().enter(run))
     };
     // As a task of the runtime's, so that a `do_task` hook has its say on however few threads.

@@ -62,7 +62,13 @@ impl<'a> Arguments<'a> {
     /// Runs `work` as one of our calls, with guards on what the pipeline uses.
     pub fn as_call(&mut self, work: impl FnOnce(&mut Self) -> c_int) -> Result<(), Failure> {
         let Pipeline { runtime, uses, .. } = *self.pipeline;
-        hooks::run_using(runtime, uses, self.size, || work(self))
+        hooks::run_using(
+            runtime,
+            uses,
+            self.pipeline.interruptible,
+            self.size,
+            || work(self),
+        )
     }
 
     /// Runs the pipeline on its buffers.
@@ -124,12 +130,12 @@ impl<'a> Arguments<'a> {
     /// The pipeline is sure to stop at its checks.
     pub unsafe fn quiet_refusal(&mut self) -> Failure {
         let (mut code, mut message) = (0, String::new());
-        _ = self.as_call(|arguments| {
+        let ask = |arguments: &mut Self| {
             // SAFETY: this is one of our calls, and the pipeline stops at its checks.
             message = hooks::messages::capture_print(|| code = unsafe { arguments.enter() });
             0
-        });
-        let messages = vec![message];
-        Failure { code, messages }
+        };
+        _ = hooks::without_limits(|| self.as_call(ask));
+        Failure::new(code, vec![message])
     }
 }

@@ -43,8 +43,8 @@ impl Pipeline {
             // SAFETY: the vector is the pipeline's, and no buffer is empty or can overflow an offset.
             let entry = || unsafe { (variant.entry)(vector.as_mut_ptr()) };
             let outcome = match self.uses.is_nothing() {
-                true => hooks::run(self.runtime, size, entry),
-                false => hooks::run_using(self.runtime, self.uses, size, entry),
+                true => hooks::run(self.runtime, self.interruptible, size, entry),
+                false => hooks::run_using(self.runtime, self.uses, self.interruptible, size, entry),
             };
             match outcome {
                 Ok(()) => return Ok(()),

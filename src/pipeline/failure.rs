@@ -25,7 +25,7 @@ pub(super) struct Circumstances<'a> {
 pub(super) fn explain(name: &str, failure: &Failure, circumstances: &Circumstances) -> Error {
     let remedy = remedy(name, failure, circumstances).map(|remedy| format!(". {remedy}."));
     let message = format!("{name}: {}{}", failure.cause(), remedy.unwrap_or_default());
-    Error::with_code(failure.code, message)
+    failure.to_error(message)
 }
 
 fn remedy(name: &str, failure: &Failure, circumstances: &Circumstances) -> Option<String> {

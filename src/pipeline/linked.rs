@@ -4,7 +4,7 @@ use super::metadata::Metadata;
 use super::variants::Variants;
 use crate::device::Device;
 use crate::error::Error;
-use crate::hooks::{EntryPoints, Uses};
+use crate::hooks::{EntryPoints, Interruptible, Uses};
 
 /// A linked pipeline.
 #[doc(hidden)]
@@ -14,6 +14,7 @@ pub struct Pipeline {
     pub variants: fn() -> &'static Variants,
     pub runtime: &'static EntryPoints,
     pub uses: Uses,
+    pub interruptible: Interruptible,
     /// `None` if it knows nothing of devices.
     pub offload: Option<&'static Offload>,
     /// Whether every variant computes offsets in 64 bits.

@@ -33,7 +33,7 @@ pub mod generated {
     pub use super::realize::NewOutput;
     pub use super::stage::{StageArgument, StageResult, run_stage};
     pub use super::variants::{Variant, Variants};
-    pub use crate::hooks::{CacheInternals, EntryPoints, Uses, tidy_at_exit};
+    pub use crate::hooks::{CacheInternals, EntryPoints, Interruptible, Uses, tidy_at_exit};
     pub use std::arch;
 
     /// Fails the build unless `halide-sys-build` has this crate's version.

@@ -26,7 +26,7 @@ use crate::buffer::describe::from_raw;
 use crate::buffer::{Dim, View, ViewMut};
 use crate::element::Element;
 use crate::error::Error;
-use crate::hooks::{self, EntryPoints, Uses};
+use crate::hooks::{self, EntryPoints, Interruptible, Uses};
 use crate::runtime::Status;
 use crate::runtime::{halide_buffer_flag_device_dirty, halide_buffer_t};
 
@@ -35,12 +35,22 @@ use crate::runtime::{halide_buffer_flag_device_dirty, halide_buffer_t};
 ///
 /// The program must link a runtime.
 ///
+/// Under [`Limits`](crate::control::Limits), `c_code` is not run once they have cancelled it, and
+/// its parallel loops may be cut short. A pipeline built with `no_asserts` would not notice that,
+/// so do not call one here under a timeout, a flag or a memory limit.
+///
 /// # Errors
 /// If `c_code` returns anything but 0: that code, `name`, and the runtime's messages.
 pub fn call(name: &str, c_code: impl FnOnce() -> c_int) -> Result<(), Error> {
     let _devices = crate::device::enter()?;
-    hooks::run_using(EntryPoints::LINKED, Uses::ANYTHING, 0, c_code)
-        .map_err(|failure| failure::explain(name, &failure, &Default::default()))
+    hooks::run_using(
+        EntryPoints::LINKED,
+        Uses::ANYTHING,
+        Interruptible::InLoops,
+        0,
+        c_code,
+    )
+    .map_err(|failure| failure::explain(name, &failure, &Default::default()))
 }
 
 /// Views the host memory of a `halide_buffer_t`.

@@ -7,7 +7,7 @@ const PLAIN: &str = "brighten blur clamped_blur mirrored total every_type shapes
     interleaved shifted sparse_update big_intermediate takes_handle prints fails_rows \
     probed_rows probed_nest probed_async memoized staged awkward_stage";
 
-const THREADS: &str = "memo_table stack_rows atomic_tuple";
+const THREADS: &str = "memo_table stack_rows atomic_tuple memo_rows scratch_rows two_tables";
 
 const FAULTS: &str = "explicit_bound fixed_input debug_file aligned bad_fold small_fold \
     unspecialized extern_fold bound_storage split_factor";
@@ -42,6 +42,8 @@ fn main() -> Result<(), Error> {
         variant("awkward_stage", "awkward_shifted").param("how", "shifted"),
         variant("awkward_stage", "awkward_guarded").param("how", "guarded"),
         variant("awkward_stage", "awkward_async").param("how", "async"),
+        variant("scratch_rows", "scratch_on_stack").param("on_stack", "true"),
+        variant("scratch_rows", "scratch_unchecked").feature("no_asserts"),
         variant("blur", "profiled").feature("profile"),
         variant("brighten", "no_query")
             .feature("no_bounds_query")

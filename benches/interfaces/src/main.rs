@@ -1,9 +1,10 @@
 //! Times the buffers, the queries and the controls, and prints Markdown tables.
 //!
-//! `cargo run --release -p bench-interfaces [-- interleave | layouts | views | calls]`
+//! `cargo run --release -p bench-interfaces [-- interleave | layouts | views | calls | limits]`
 
 mod calls;
 mod copies;
+mod limits;
 mod views;
 
 use std::hint::black_box;
@@ -14,17 +15,18 @@ type Column = fn(usize, usize) -> Result<Vec<(&'static str, f64)>, halide_sys::E
 
 fn main() -> Result<(), halide_sys::Error> {
     let only = std::env::args().nth(1);
-    let tables: [(&str, Table); 4] = [
+    let tables: [(&str, Table); 5] = [
         ("interleave", copies::interleave),
         ("layouts", copies::layouts),
         ("views", || small_and_large(views::column)),
         ("calls", || small_and_large(calls::column)),
+        ("limits", limits::tables),
     ];
     if let Some(name) = only
         .as_ref()
         .filter(|name| tables.iter().all(|table| table.0 != *name))
     {
-        eprintln!("there is no table {name:?}; choose interleave, layouts, views or calls");
+        eprintln!("there is no table {name:?}; choose interleave, layouts, views, calls or limits");
         std::process::exit(2);
     }
     for (name, table) in tables {

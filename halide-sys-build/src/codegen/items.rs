@@ -69,6 +69,11 @@ impl Function<'_> {
         let has_extern_stages = imports("halide_error_extern_stage_failed")
             || (self.variants_with("no_asserts") > 0
                 && self.pipeline.imports.iter().any(is_foreign));
+        let interruptible = match (self.pipeline.checks_loops, self.pipeline.checks_allocations) {
+            (true, true) => "Anywhere",
+            (true, false) => "InLoops",
+            (false, _) => "Nowhere",
+        };
         let (realize, params) = (self.realize(), scalars::params(self, rust_name));
         format!(
             "{needs_half}{}{}
@@ -78,6 +83,7 @@ pub(super) const __PIPELINE: &__halide_sys::generated::Pipeline = &__halide_sys:
     variants: || &__VARIANTS,
     runtime: __halide_sys::generated::EntryPoints::LINKED,
     uses: __halide_sys::generated::Uses {{ cache: {cache}, cache_internals: {cache_internals}, profiler: {profiler} }},
+    interruptible: __halide_sys::generated::Interruptible::{interruptible},
     offload: {},
     large_buffers: {large_buffers},
     checks_empty_inputs: {checks_empty_inputs},

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::coverage;
 use super::cpp::Executable;
 use super::options::{Generator, Language, Program};
+use super::stack::STATEMENT;
 use super::step::Discover;
 use crate::cargo::{Cargo, absolute, entries, hash, replace_files};
 use crate::error::{Error, Result};
@@ -32,6 +33,8 @@ pub(crate) struct Generated<'a> {
     pub variants: Vec<Variant>,
     /// Whether it is known to have no `undef`.
     pub has_no_undef: bool,
+    /// Whether it is known to fail cleanly when any allocation does, given its assertions.
+    pub checks_allocations: bool,
     /// The folders in which its steps listed the user's headers or modules.
     pub(super) listings: Vec<(Discover, PathBuf)>,
 }
@@ -74,6 +77,7 @@ impl<'a> Generated<'a> {
             dir: cargo.path(format!("pipelines/{stem}")),
             variants: targets.into_iter().map(variant).collect(),
             has_no_undef: false,
+            checks_allocations: false,
             listings: Vec::new(),
         }
     }
@@ -126,6 +130,7 @@ impl<'a> Generated<'a> {
     pub fn publish(&self, library: (String, Vec<u8>)) -> Result<()> {
         let stem = self.generator.file_stem();
         let wants_object = self.generator.emits().any(|it| it == "object");
+        let wants_statement = self.generator.emits().any(|it| it == STATEMENT);
         let mut files = vec![library];
         for (index, variant) in self.variants.iter().enumerate() {
             for path in entries(&variant.folder) {
@@ -133,7 +138,8 @@ impl<'a> Generated<'a> {
                 let Some(extension) = name.strip_prefix(&stem) else {
                     continue;
                 };
-                if path == variant.object && !wants_object {
+                let is_statement = path == variant.object.with_extension(STATEMENT);
+                if (path == variant.object && !wants_object) || (is_statement && !wants_statement) {
                     continue;
                 }
                 let bytes = fs::read(&path).map_err(Error::io("read", &path))?;

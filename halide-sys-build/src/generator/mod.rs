@@ -8,6 +8,7 @@ mod headers;
 mod options;
 mod python;
 mod runner;
+mod stack;
 mod step;
 mod toolchain;
 

@@ -7,6 +7,7 @@ use super::cpp::{Compiler, Executable};
 use super::generated::{Generated, STUB, Variant};
 use super::options::{Generator, Language, MANGLING, Program};
 use super::runner::Runner;
+use super::stack::{self, STATEMENT};
 use super::step::Step;
 use super::{environment, python};
 use crate::cargo::Cargo;
@@ -81,6 +82,8 @@ impl<'a> Toolchain<'a> {
 
         for (pipeline, executable) in pipelines.iter_mut().zip(&executables) {
             pipeline.has_no_undef = pipeline.is_free_of_undef(executable.as_ref());
+            pipeline.checks_allocations =
+                (pipeline.variants.iter()).all(|it| stack::checks_allocations(&it.object));
             pipeline.listings = match executable {
                 Some(executable) => executable.listings.clone(),
                 None => python::listings(&pipeline.variants),
@@ -134,8 +137,9 @@ impl<'a> Toolchain<'a> {
         // The library and the stub are written elsewhere.
         let extras = generator
             .emits()
-            .filter(|it| ![STUB, "static_library"].contains(it));
-        let emits = Vec::from_iter(["object", "c_header"].into_iter().chain(extras)).join(",");
+            .filter(|it| ![STUB, STATEMENT, "static_library"].contains(it));
+        let always = ["object", "c_header", STATEMENT];
+        let emits = Vec::from_iter(always.into_iter().chain(extras)).join(",");
 
         let command = &mut step.command;
         command.args(["-g", &generator.registered_name, "-f", &pipeline.symbol]);

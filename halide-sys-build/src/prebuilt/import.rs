@@ -125,6 +125,7 @@ fn restore<'a>(
     let targets = stored.variants.iter().map(|(target, _)| target.clone());
     let mut pipeline = Generated::new(cargo, generator, symbol.clone(), targets, "prebuilt");
     pipeline.has_no_undef = stored.has_no_undef;
+    pipeline.checks_allocations = stored.checks_allocations;
     for (variant, (_, file)) in pipeline.variants.iter().zip(&stored.variants) {
         variant.create_folder()?;
         write(&variant.object, read(file)?)?;

@@ -4,6 +4,7 @@
 //! halide-sys prebuilt 1
 //! target TRIPLE HALIDE_MAJOR_VERSION RUNTIME_OPTIONS FILE     then its pipelines
 //! pipeline NAME SYMBOL OPTIONS_HASH no-undef|maybe-undef FILE then its sources and variants
+//! checks-allocations                                          if that is known of it
 //! source HASH PATH
 //! variant HALIDE_TARGET FILE                                  best first
 //! end HASH                                                    of the lines above
@@ -37,6 +38,7 @@ pub(super) struct Pipeline {
     pub symbol: String,
     pub options: u64,
     pub has_no_undef: bool,
+    pub checks_allocations: bool,
     /// It starts with an extra NUL, which keeps Git from converting its line ends.
     pub header: File,
     /// The hash of each file that the generator read, by its portable path.
@@ -110,6 +112,9 @@ pub(super) fn write(targets: &[Target]) -> String {
                 "pipeline {} {} {:016x} {undef} {}\n",
                 pipeline.name, pipeline.symbol, pipeline.options, pipeline.header
             );
+            if pipeline.checks_allocations {
+                text += "checks-allocations\n";
+            }
             for (path, hash) in &pipeline.sources {
                 text += &format!("source {hash:016x} {path}\n");
             }
@@ -158,10 +163,14 @@ fn parse_version_1(text: &str) -> Option<Vec<Target>> {
                     symbol: symbol.to_owned(),
                     options: parse_hash(options)?,
                     has_no_undef: undef == "no-undef",
+                    checks_allocations: false,
                     header: File::parse(len, file)?,
                     sources: BTreeMap::new(),
                     variants: Vec::new(),
                 });
+            }
+            ["checks-allocations"] => {
+                targets.last_mut()?.pipelines.last_mut()?.checks_allocations = true;
             }
             ["source", hash, ref path @ ..] => {
                 let pipeline = targets.last_mut()?.pipelines.last_mut()?;

@@ -70,6 +70,7 @@ pub(crate) fn write_part(
             symbol: pipeline.symbol.clone(),
             options: package.options(pipeline.generator)?,
             has_no_undef: pipeline.has_no_undef,
+            checks_allocations: pipeline.checks_allocations,
             header: store(format!("{stem}.h"), header(pipeline)?),
             sources: sources(cargo, sdk, pipeline, started)?,
             variants,

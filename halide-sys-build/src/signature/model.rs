@@ -40,6 +40,10 @@ pub(crate) struct Pipeline {
     pub defines_everything: bool,
     /// Whether its Halide is known to refuse every read from an empty input.
     pub checks_empty_inputs: bool,
+    /// Whether it, and each pipeline that it calls, stops when a parallel loop fails.
+    pub checks_loops: bool,
+    /// Whether they are also known to stop when any allocation fails.
+    pub checks_allocations: bool,
 }
 
 impl Pipeline {

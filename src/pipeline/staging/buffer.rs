@@ -7,6 +7,7 @@ use super::strides::{self, Rule, is_idle};
 use crate::buffer::{Contents, Dim, count, is_dense};
 use crate::element::ElementType;
 use crate::error::Error;
+use crate::hooks;
 use crate::pipeline::descriptor::AnyDescriptor;
 use crate::pipeline::linked::Pipeline;
 use crate::pipeline::metadata::{Argument, Kind};
@@ -81,6 +82,9 @@ impl StagedBuffer {
         let Some(layout) = layout.filter(|_| !self.given.origin.is_null()) else {
             return Err(reach::too_far(&self.region));
         };
+        if hooks::forbids_copies() {
+            return Err(self.forbidden_copy(&layout));
+        }
         // A copy that is of no use is freed before the next is made.
         let reusable = self
             .copy
@@ -157,6 +161,27 @@ impl StagedBuffer {
             }
         }
         reach::offsets_fit(&layout).then_some(layout)
+    }
+
+    /// The error under `Limits::no_copies`, where the copy would have had `layout`.
+    #[cold]
+    fn forbidden_copy(&self, layout: &[Dim]) -> Error {
+        let describe = |layout: &[Dim]| {
+            let region = Vec::from_iter(layout.iter().map(|dim| dim.range()));
+            let strides = Vec::from_iter(layout.iter().map(|dim| dim.stride));
+            format!("{region:?} with strides {strides:?}")
+        };
+        let remedy = if self.goes_to_device && self.argument.element == ElementType::Bool {
+            "Pass a `DeviceBuffer`".to_owned()
+        } else if self.alignment > 1 {
+            let (layout, bytes) = (describe(layout), self.alignment);
+            format!("Pass {layout}, at an address that is a multiple of {bytes}")
+        } else {
+            format!("Pass {}", describe(layout))
+        };
+        let given = describe(&self.given.layout);
+        let message = format!("{given} needs a copy, which `Limits::no_copies` forbids. {remedy}.");
+        Error::new(Status::ConstraintViolated, message)
     }
 
     fn new_copy(&self, pipeline: &Pipeline, layout: &[Dim]) -> Result<StagingCopy, Error> {

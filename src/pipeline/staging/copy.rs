@@ -5,6 +5,7 @@ use crate::buffer::{Contents, Dim, Footprint, allocate, copy_elements, count};
 use crate::device::memory::mend_bools;
 use crate::element::ElementType;
 use crate::error::Error;
+use crate::hooks::{self, Charge};
 use crate::memory::Loan;
 
 /// Elements in host memory.
@@ -19,6 +20,7 @@ pub(super) struct StagingCopy {
     pub elements: Elements,
     element: ElementType,
     _memory: Loan,
+    _charge: Option<Charge>,
 }
 
 impl StagingCopy {
@@ -35,6 +37,7 @@ impl StagingCopy {
             contents = Contents::Zero;
         }
         let bytes = (footprint.len * element.size()).saturating_add(alignment - 1);
+        let charge = hooks::charge_copy(bytes)?;
         let (memory, start) = allocate::<u8>(bytes, contents)?;
         let origin = start
             .as_ptr()
@@ -47,6 +50,7 @@ impl StagingCopy {
             },
             element,
             _memory: memory,
+            _charge: charge,
         })
     }
 

@@ -14,6 +14,9 @@ Var x("x"), y("y"), c("c");
 #include "stages.inc"
 #include "threads.inc"
 
+// It uses `probe`.
+#include "limits.inc"
+
 }  // namespace
 
 HALIDE_REGISTER_GENERATOR(AnyLayout, any_layout)
@@ -28,6 +31,7 @@ HALIDE_REGISTER_GENERATOR(FailsRows, fails_rows)
 HALIDE_REGISTER_GENERATOR(Fault, fault)
 HALIDE_REGISTER_GENERATOR(HalfFloats, half_floats)
 HALIDE_REGISTER_GENERATOR(Interleaved, interleaved)
+HALIDE_REGISTER_GENERATOR(MemoRows, memo_rows)
 HALIDE_REGISTER_GENERATOR(MemoTable, memo_table)
 HALIDE_REGISTER_GENERATOR(Memoized, memoized)
 HALIDE_REGISTER_GENERATOR(Mirrored, mirrored)
@@ -36,6 +40,7 @@ HALIDE_REGISTER_GENERATOR(ProbedAsync, probed_async)
 HALIDE_REGISTER_GENERATOR(ProbedNest, probed_nest)
 HALIDE_REGISTER_GENERATOR(ProbedRows, probed_rows)
 HALIDE_REGISTER_GENERATOR(ScheduledStage, scheduled_stage)
+HALIDE_REGISTER_GENERATOR(ScratchRows, scratch_rows)
 HALIDE_REGISTER_GENERATOR(Shapes, shapes)
 HALIDE_REGISTER_GENERATOR(Shifted, shifted)
 HALIDE_REGISTER_GENERATOR(SparseUpdate, sparse_update)
@@ -43,3 +48,4 @@ HALIDE_REGISTER_GENERATOR(StackRows, stack_rows)
 HALIDE_REGISTER_GENERATOR(Staged, staged)
 HALIDE_REGISTER_GENERATOR(TakesHandle, takes_handle)
 HALIDE_REGISTER_GENERATOR(Total, total)
+HALIDE_REGISTER_GENERATOR(TwoTables, two_tables)
