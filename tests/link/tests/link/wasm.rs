@@ -42,7 +42,7 @@ fn calls_work_from_generators_and_from_a_prebuilt_folder() {
         .generator(Generator::python("add", "add.py").param("amount", "3"))
         .generator(Generator::python("add", "add.py").param("amount", "7").function_name("fx::twice").exported())
         .generator(Generator::python("neighbours", "stages.py"))
-        .generator(Generator::python("maths", "stages.py"))
+        .generator(Generator::python("maths", "stages.py").target(""))
         .prebuilt("prebuilt")"#;
     let read = |name| fs::read_to_string(fixture(name)).unwrap();
     workspace
