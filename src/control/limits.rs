@@ -58,6 +58,10 @@ impl<'a> Limits<'a> {
 
     /// [Cancels](crate::Error::is_cancelled) the calls that run or start later than this after
     /// [`run`](Self::run) began.
+    #[cfg_attr(
+        target_family = "wasm",
+        deprecated = "WebAssembly has no clock, so calls with a timeout fail"
+    )]
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.0.timeout = Some(timeout);
         self

@@ -2,6 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+/// In WebAssembly, `Instant` panics.
+pub(super) const HAS_CLOCK: bool = !cfg!(target_family = "wasm");
+
 /// More than the rough clock lags: two ticks of the slowest kernel.
 const ROUGH_CLOCK_LAG: Duration = Duration::from_millis(20);
 

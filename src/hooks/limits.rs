@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use super::deadline::Deadline;
+use super::deadline::{Deadline, HAS_CLOCK};
 use super::quota::{Charge, Excess, Quota};
 use crate::error::Error;
 use crate::runtime::Status;
@@ -27,6 +27,8 @@ pub(super) struct Limits<'a> {
     threads: Option<ThreadBudget>,
     pub quota: Option<Arc<Quota>>,
     deadline: Option<Deadline>,
+    /// Whether there is a timeout that nothing can measure.
+    lacks_clock: bool,
     flag: Option<&'a AtomicBool>,
     pub no_copies: bool,
     /// Whether these or any enclosing limits can end a running call.
@@ -39,6 +41,7 @@ pub(super) struct Limits<'a> {
 pub(super) enum Stop {
     Flag,
     Timeout(Duration),
+    NoClock,
     Memory(Excess),
 }
 
@@ -56,7 +59,8 @@ impl<'a> Limits<'a> {
                 Some(bytes) => Some(Quota::new(bytes, outer_quota)),
                 None => outer_quota,
             },
-            deadline: settings.timeout.and_then(Deadline::after),
+            deadline: (settings.timeout.filter(|_| HAS_CLOCK)).and_then(Deadline::after),
+            lacks_clock: settings.timeout.is_some() && !HAS_CLOCK,
             flag: settings.flag,
             no_copies: settings.no_copies || outer.is_some_and(|it| it.no_copies),
             can_stop: can_stop || outer.is_some_and(|it| it.can_stop),
@@ -75,6 +79,9 @@ impl<'a> Limits<'a> {
         for limits in self.outwards() {
             if limits.flag.is_some_and(|flag| flag.load(Relaxed)) {
                 return Some(Stop::Flag);
+            }
+            if !HAS_CLOCK && limits.lacks_clock {
+                return Some(Stop::NoClock);
             }
             if let Some(deadline) = limits.deadline.as_ref().filter(|it| it.has_passed()) {
                 return Some(Stop::Timeout(deadline.timeout));
@@ -104,13 +111,13 @@ impl<'a> Limits<'a> {
 impl Stop {
     pub fn code(self) -> c_int {
         match self {
-            Self::Flag | Self::Timeout(_) => Status::GenericError as c_int,
+            Self::Flag | Self::Timeout(_) | Self::NoClock => Status::GenericError as c_int,
             Self::Memory(_) => Status::OutOfMemory as c_int,
         }
     }
 
     pub fn is_cancellation(self) -> bool {
-        !matches!(self, Self::Memory(_))
+        matches!(self, Self::Flag | Self::Timeout(_))
     }
 }
 
@@ -119,6 +126,10 @@ impl fmt::Display for Stop {
         match self {
             Self::Flag => f.write_str("cancelled by the flag of `Limits::cancelled_by`"),
             Self::Timeout(timeout) => write!(f, "cancelled by a `Limits::timeout` of {timeout:?}"),
+            Self::NoClock => f.write_str(
+                "`Limits::timeout` needs a clock, and WebAssembly has none. Leave it out, and \
+                 run the module in a worker that the page can end",
+            ),
             Self::Memory(excess) => excess.fmt(f),
         }
     }
