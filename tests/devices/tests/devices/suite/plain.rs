@@ -1,9 +1,11 @@
 //! Views and buffers on the host, as arguments of GPU pipelines.
 
+use std::time::Duration;
 use std::{ptr, slice, thread};
 
 use devices::table::{Counts, count};
 use devices::{alone, assert_fails, assert_same, cpu, output_of, picture};
+use halide_sys::control::Limits;
 use halide_sys::{Buffer, Query, Status, View};
 
 use super::{DEVICE, gpu};
@@ -75,6 +77,29 @@ fn a_call_frees_what_it_allocates_and_copies_no_more_than_it_must() {
         assert!(counts.allocations >= 2, "{counts:?}");
         assert_eq!(counts.frees, counts.allocations);
         assert_same(&output, &before);
+    });
+}
+
+#[test]
+#[ignore = "needs this back end's driver"]
+fn a_call_that_its_limits_stop_frees_its_device_memory() {
+    alone(&[], || {
+        let size = [256, 256];
+        let (input, mut output) = (picture::<u8>(size, 0), Buffer::new(size).unwrap());
+        let expected = output_of(size, |out| cpu::mixed(&input, &input, -1, out));
+        let mut call = |limits: Limits| limits.run(|| gpu::mixed(&input, &input, -1, &mut output));
+        assert!(call(Limits::new().timeout(Duration::ZERO)).unwrap_err().is_cancelled());
+
+        // There is room for the first kernel's intermediate, and not for the CPU stage's after it.
+        let counts = count(DEVICE, || {
+            let outcome = call(Limits::new().memory(100_000));
+            assert_fails(outcome, Status::OutOfMemory, &["allows 100000"]);
+        });
+        assert!(counts.allocations >= 2, "{counts:?}");
+        assert_eq!(counts.frees, counts.allocations);
+
+        call(Limits::new().memory(200_000).no_copies()).unwrap();
+        assert_same(&output, &expected);
     });
 }
 
