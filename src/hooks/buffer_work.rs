@@ -27,6 +27,11 @@ fn share(work: Work, count: u32, bytes: usize, parts: &Parts) -> bool {
         Ok(())
     };
     Context::with_current(|outer| {
+        // A stage may hold a lock while it copies. Waiting in the pool, this thread could start
+        // another of the stage's tiles, and wait for that lock for ever.
+        if outer.call.is_some() {
+            return false;
+        }
         let call = Call::new(bytes as u64, outer.limits);
         let context = outer.new_call(&call);
         // The scheduler knows a loop by its body's address. No real one is as low as these.

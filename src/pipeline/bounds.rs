@@ -138,7 +138,7 @@ fn settle(arguments: &mut Arguments) -> Result<(), Stopped> {
 /// the answers as it would in a call, with outputs that a later check is sure to refuse.
 fn refusal_of_supplied_inputs(arguments: &mut Arguments) -> Option<Failure> {
     let pipeline = arguments.pipeline;
-    let refuses_huge_stride = !pipeline.large_buffers
+    let refuses_huge_stride = !arguments.variant.has_large_buffers()
         && arguments
             .outputs()
             .any(|(_, it)| !it.dims.is_empty() && !it.is_empty());

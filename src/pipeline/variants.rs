@@ -18,6 +18,12 @@ pub struct Variant {
     pub has_checks: bool,
 }
 
+impl Variant {
+    pub(super) fn has_large_buffers(&self) -> bool {
+        self.target.split('-').any(|it| it == "large_buffers")
+    }
+}
+
 /// A pipeline's variants, and what has been learnt of the one that runs.
 #[doc(hidden)]
 pub struct Variants {

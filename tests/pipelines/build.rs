@@ -5,7 +5,8 @@ use halide_sys_build::{Build, Error, Generator, Sdk};
 /// Every generator that is built once, under its own name, with nothing special.
 const PLAIN: &str = "brighten blur clamped_blur mirrored total every_type shapes \
     interleaved shifted sparse_update big_intermediate takes_handle prints fails_rows \
-    probed_rows probed_nest probed_async memoized staged awkward_stage";
+    probed_rows probed_nest probed_async memoized staged awkward_stage \
+    stage_beside_ramp";
 
 const THREADS: &str = "memo_table stack_rows atomic_tuple memo_rows scratch_rows two_tables";
 
@@ -63,6 +64,7 @@ fn main() -> Result<(), Error> {
     );
     generators.push(grid.function_name("strict_grid").feature("strict_float"));
     generators.push(Generator::cpp("two_outputs", "halide/whole.cpp"));
+    generators.push(Generator::cpp("chained_outputs", "halide/whole.cpp"));
     if is_x86 {
         let partly_unchecked = cpp("brighten").function_name("partly_unchecked");
         generators.push(partly_unchecked.target("sse41-no_asserts,x86-64"));

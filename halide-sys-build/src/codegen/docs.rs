@@ -47,7 +47,8 @@ fn unbounded_scalars(function: &Function) -> String {
 pub(super) fn realize(function: &Function) -> String {
     format!(
         "Runs {} into new, dense buffers with these extents and mins of 0. Where the schedule \
-         computes more than that, the rest is dropped.\n\n\
+         computes more than that, the rest is dropped. A pipeline that reads its output's size \
+         then sees the larger one.\n\n\
          # Errors\n\nIf the pipeline refuses an argument, or fails.{}",
         code(&function.pipeline.name),
         safety(function)

@@ -160,7 +160,11 @@ pub(super) fn claim(
         .iter()
         .filter(|(id, _)| *id == buffer_id);
     // A buffer that merely lies next to an output can have its id, but none of its coordinates.
-    let within_output = outputs.find_map(|(_, region)| overlap(region, &newest.region));
+    // An empty output is at a placeholder address, which has no such neighbours.
+    let within_output = outputs.find_map(|(_, region)| match region.iter().any(Range::is_empty) {
+        true => Some(region.clone()),
+        false => overlap(region, &newest.region),
+    });
     let region = within_output.unwrap_or_else(|| newest.region.clone());
     Ok(Some(Claim {
         request: Arc::clone(newest),

@@ -5,6 +5,7 @@ use super::strides::Rule;
 use crate::buffer::Dim;
 use crate::error::Error;
 use crate::pipeline::arguments::Arguments;
+use crate::pipeline::metadata::Kind;
 use crate::pipeline::reach::check_coordinates;
 use crate::pipeline::refusal::{Refusal, Stride, terms};
 
@@ -26,6 +27,10 @@ impl Staging {
     pub fn enlarge(&mut self, regions: &[Vec<Dim>]) {
         for (buffer, region) in self.0.iter_mut().zip(regions) {
             for (own, new) in buffer.region.iter_mut().zip(region) {
+                // An empty output may have a stride of 0, which would now read as a broadcast.
+                if own.stride == 0 && buffer.argument.kind == Kind::Output && new.extent > 1 {
+                    own.stride = i32::MAX;
+                }
                 (own.min, own.extent) = (new.min, new.extent);
             }
         }

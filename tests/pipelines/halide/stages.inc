@@ -66,3 +66,18 @@ struct ScheduledStage : Generator<ScheduledStage> {
         }
     }
 };
+
+// One output is a stage that Halide runs for 96 rows, even if its buffer is empty.
+struct StageBesideRamp : Generator<StageBesideRamp> {
+    Output<Buffer<int>> rows{"rows", 2}, ramp{"ramp", 1};
+
+    void generate() {
+        Var yo;
+        Func zero, stage;
+        zero(x, y) = 0;
+        stage.define_extern("increment", {zero.compute_root(), Expr(1), Expr(0)}, Int(32), {x, y});
+        stage.bound(y, 0, 96).split(y, yo, y, 16);
+        rows = stage;
+        ramp(x) = x;
+    }
+};

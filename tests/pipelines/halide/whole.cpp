@@ -77,8 +77,19 @@ struct TwoOutputs : Generator<TwoOutputs> {
     }
 };
 
+// Its first output is computed for the second, however little of it was asked for.
+struct ChainedOutputs : Generator<ChainedOutputs> {
+    Output<Buffer<int>> first{"first", 2}, second{"second", 2};
+
+    void generate() {
+        first(x, y) = x + 10 * y;
+        second(x, y) = first(x, y) * 2;
+    }
+};
+
 }  // namespace
 
 HALIDE_REGISTER_GENERATOR(Constrained, constrained)
 HALIDE_REGISTER_GENERATOR(Grid, grid)
 HALIDE_REGISTER_GENERATOR(TwoOutputs, two_outputs)
+HALIDE_REGISTER_GENERATOR(ChainedOutputs, chained_outputs)

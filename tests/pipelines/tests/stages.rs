@@ -191,6 +191,25 @@ fn a_split_stage_with_bounds_beyond_the_pipelines_output_stays_inside_it() {
 }
 
 #[test]
+fn a_bounded_stage_writes_nothing_to_an_empty_output() {
+    let mut ramp = Buffer::new([4]).unwrap();
+    stage_beside_ramp(&mut Buffer::new([40_960, 0]).unwrap(), &mut ramp).unwrap();
+    assert_eq!(ramp.as_slice(), [0, 1, 2, 3]);
+}
+
+#[test]
+fn parallel_tiles_that_are_large_enough_for_shared_copies_finish() {
+    alone(&[("HL_NUM_THREADS", "3")], || {
+        let input = Buffer::new([8192, 48]).unwrap();
+        let mut output = input.clone();
+        for _ in 0..rounds(100, 5_000) {
+            split_output(&input, 1, 0, &mut output).unwrap();
+        }
+        assert!(output.iter().all(|&value| value == 1));
+    });
+}
+
+#[test]
 fn a_last_strip_that_is_smaller_than_a_tile_is_right() {
     for pipeline in scheduled![split_in_strips, tiled_in_strips] {
         increment_within_margin(pipeline, [1920, 1090], 1, 0).unwrap();

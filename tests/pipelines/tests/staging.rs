@@ -162,6 +162,15 @@ fn realize_gives_dense_buffers_of_the_extents_asked_for() {
 }
 
 #[test]
+fn realize_computes_an_empty_output_that_another_reads() {
+    for unwanted in [[0, 0], [0, 3], [2, 0], [1, 1]] {
+        let (first, second) = chained_outputs::realize(unwanted, [2, 3]).unwrap();
+        assert_eq!(first.extents(), unwanted);
+        assert_eq!(second.into_vec(), [0, 2, 20, 22, 40, 42]);
+    }
+}
+
+#[test]
 fn realize_never_pads_an_input() {
     let wide = photo([32, 10, 3]);
     let corner = narrow_input::realize(&wide, [10, 10, 3]).unwrap();
