@@ -63,8 +63,8 @@ impl<'a> Context<'a> {
     /// Hands `work` this thread's context.
     #[inline(always)]
     pub fn with_current<R>(work: impl FnOnce(&Context) -> R) -> R {
-        // SAFETY: it is the static, or what `enter` stored. That outlives `enter`, which restores
-        // the one before on every way out. `work` runs below it and cannot keep the reference.
+        // SAFETY: `CURRENT` points to `OUTSIDE`, or to a context whose `enter` is still running on
+        // this thread, since `enter` restores it on every way out. `work` cannot keep the reference.
         work(unsafe { &*CURRENT.get() })
     }
 

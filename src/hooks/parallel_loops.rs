@@ -60,7 +60,7 @@ pub(super) unsafe extern "C" fn par_for(
             let body = *body;
             for index in indices {
                 // SAFETY: the pipeline asked for each index to be run once, on any thread, before
-                // this hook returns. Both ways below do that.
+                // this hook returns. The scheduler and Halide's pool each run it once, and wait.
                 outcome(unsafe { (body.function)(body.user_context.0, index, body.closure) })?;
             }
             Ok(())

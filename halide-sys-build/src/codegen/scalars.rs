@@ -96,14 +96,14 @@ impl Params {{
 {}#[inline]
 pub {unsafety}fn call(&self,
 {}) -> ::core::result::Result<(), __halide_sys::Error> {{
-    // SAFETY: where that function has terms, this one has the same.
+    // SAFETY: the callee is safe, or else this method is `unsafe` on the same conditions.
     unsafe {{ super::{rust_name}({passed}) }}
 }}
 
 {}#[inline]
 pub {unsafety}fn realize(&self,
 {}) -> {} {{
-    // SAFETY: where that function has terms, this one has the same.
+    // SAFETY: the callee is safe, or else this method is `unsafe` on the same conditions.
     unsafe {{ self::realize({passed}) }}
 }}
 }}
