@@ -16,9 +16,9 @@ pub(super) struct BackEnd {
     /// Completes the sentence "It needs ...".
     pub needs: &'static str,
     runtime: &'static EntryPoints,
-    pub interface: fn() -> Interface,
+    pub interface: InterfaceGetter,
     /// OpenCL has a second interface, for textures.
-    pub texture_interface: Option<fn() -> Interface>,
+    pub texture_interface: Option<InterfaceGetter>,
     /// `None` if the driver is linked, or loaded some other way.
     pub library: Option<Library>,
     pub native_handle: Option<GetHandle>,
@@ -49,11 +49,20 @@ unsafe extern "C" {
     fn halide_vulkan_release_unused_device_allocations(user_context: *mut c_void) -> c_int;
 }
 
-macro_rules! interface {
-    ($function:ident) => {
-        // SAFETY: it only returns the address of a static.
-        || unsafe { $function() }
-    };
+/// One of the runtime's functions itself. A closure around it would be compiled into this crate,
+/// and MinGW's linker wants every name that even dead code has.
+#[derive(Clone, Copy)]
+pub(super) struct InterfaceGetter(unsafe extern "C" fn() -> Interface);
+
+impl InterfaceGetter {
+    pub fn get(self) -> Interface {
+        // SAFETY: each only returns the address of a static.
+        unsafe { (self.0)() }
+    }
+}
+
+extern "C" fn no_interface() -> Interface {
+    std::ptr::null()
 }
 
 impl BackEnd {
@@ -68,7 +77,7 @@ impl BackEnd {
 const USUAL: BackEnd = BackEnd {
     api: Api::OpenCl,
     name: "",
-    interface: std::ptr::null,
+    interface: InterfaceGetter(no_interface),
     needs: "a GPU that the system offers to this process",
     runtime: EntryPoints::LINKED,
     texture_interface: None,
@@ -80,9 +89,9 @@ const USUAL: BackEnd = BackEnd {
 pub(super) const OPENCL: BackEnd = BackEnd {
     api: Api::OpenCl,
     name: "OpenCL",
-    interface: interface!(halide_opencl_device_interface),
+    interface: InterfaceGetter(halide_opencl_device_interface),
     needs: "the OpenCL loader (libOpenCL) and a driver; `clinfo` lists those that work",
-    texture_interface: Some(interface!(halide_opencl_image_device_interface)),
+    texture_interface: Some(InterfaceGetter(halide_opencl_image_device_interface)),
     library: Some(Library {
         get_symbol: halide_opencl_get_symbol,
         symbol: c"clCreateContext",
@@ -94,7 +103,7 @@ pub(super) const OPENCL: BackEnd = BackEnd {
 pub(super) const VULKAN: BackEnd = BackEnd {
     api: Api::Vulkan,
     name: "Vulkan",
-    interface: interface!(halide_vulkan_device_interface),
+    interface: InterfaceGetter(halide_vulkan_device_interface),
     needs: "the Vulkan loader (libvulkan) and a driver; `vulkaninfo` lists those that work",
     library: Some(Library {
         get_symbol: halide_vulkan_get_symbol,
@@ -113,7 +122,7 @@ pub(super) const VULKAN: BackEnd = BackEnd {
 pub(super) const CUDA: BackEnd = BackEnd {
     api: Api::Cuda,
     name: "CUDA",
-    interface: interface!(halide_cuda_device_interface),
+    interface: InterfaceGetter(halide_cuda_device_interface),
     needs: "an NVIDIA GPU and its driver, with libcuda.so or nvcuda.dll on the library path",
     library: Some(Library {
         get_symbol: halide_cuda_get_symbol,
@@ -126,7 +135,7 @@ pub(super) const CUDA: BackEnd = BackEnd {
 pub(super) const METAL: BackEnd = BackEnd {
     api: Api::Metal,
     name: "Metal",
-    interface: interface!(halide_metal_device_interface),
+    interface: InterfaceGetter(halide_metal_device_interface),
     native_handle: Some(halide_metal_get_buffer),
     ..USUAL
 };
@@ -134,7 +143,7 @@ pub(super) const METAL: BackEnd = BackEnd {
 pub(super) const D3D12: BackEnd = BackEnd {
     api: Api::D3d12,
     name: "Direct3D 12",
-    interface: interface!(halide_d3d12compute_device_interface),
+    interface: InterfaceGetter(halide_d3d12compute_device_interface),
     native_handle: Some(halide_d3d12compute_get_buffer),
     ..USUAL
 };
@@ -142,7 +151,7 @@ pub(super) const D3D12: BackEnd = BackEnd {
 pub(super) const WEBGPU: BackEnd = BackEnd {
     api: Api::WebGpu,
     name: "WebGPU",
-    interface: interface!(halide_webgpu_device_interface),
+    interface: InterfaceGetter(halide_webgpu_device_interface),
     ..USUAL
 };
 

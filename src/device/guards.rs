@@ -29,7 +29,7 @@ static GUARDS: [OnceLock<Guard>; Api::COUNT + 1] = [const { OnceLock::new() }; A
 
 /// Guards a back end that none of our calls is using, unless that has happened.
 pub(super) fn install(back_end: &BackEnd) {
-    let (api, interface) = (back_end.api, (back_end.interface)());
+    let (api, interface) = (back_end.api, back_end.interface.get());
     // SAFETY: the interfaces are the runtime's, and each gets a slot of its own.
     unsafe {
         match api {
@@ -41,7 +41,7 @@ pub(super) fn install(back_end: &BackEnd) {
             Api::WebGpu => patch::<{ Api::WebGpu as usize }>(api, interface),
         }
         if let Some(texture_interface) = back_end.texture_interface {
-            patch::<TEXTURES>(api, texture_interface());
+            patch::<TEXTURES>(api, texture_interface.get());
         }
     }
 }

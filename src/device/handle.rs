@@ -101,7 +101,7 @@ impl Device {
     /// The back end's table, for the functions in [`runtime`](crate::runtime).
     #[must_use]
     pub fn interface(self) -> *const halide_device_interface_t {
-        (self.0.interface)()
+        self.0.interface.get()
     }
 }
 

@@ -76,7 +76,7 @@ impl Memory {
         let mut dim = to_raw(Dim::new(0, len, 1));
         let mut buffer = host_buffer(ptr::null_mut(), element, 1);
         buffer.dim = &raw mut dim;
-        back_end.run(|| attach(&raw mut buffer, (back_end.interface)()))?;
+        back_end.run(|| attach(&raw mut buffer, back_end.interface.get()))?;
         Ok(Self {
             handle: buffer.device,
             interface: buffer.device_interface,

@@ -16,6 +16,14 @@ const REMEDIES: &[(&str, &str)] = &[(
      unless it has one variant: see Generator::target.",
 )];
 
+/// Where the user's flags say that Rust's library is. The rest of them are not for this code.
+fn sysroot() -> Option<String> {
+    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").ok()?;
+    let flags = flags.replace("--sysroot\x1f", "--sysroot=");
+    let mut flags = flags.split('\x1f');
+    flags.find_map(|flag| flag.strip_prefix("--sysroot=").map(str::to_owned))
+}
+
 /// An object file for each pipeline's name and source.
 pub(crate) fn compile_c_entries(cargo: &Cargo, sources: &[(&str, String)]) -> Result<Vec<Object>> {
     let mut runner = Runner::new(cargo);
@@ -37,6 +45,7 @@ pub(crate) fn compile_c_entries(cargo: &Cargo, sources: &[(&str, String)]) -> Re
         // Optimised, it calls nothing in Rust's libraries.
         command.args(["-Copt-level=3", "-Cpanic=abort", "-Ccodegen-units=1"]);
         command.args(["--target", &cargo.platform.triple]);
+        command.args(sysroot().map(|folder| format!("--sysroot={folder}")));
         command.arg("-o").arg(&object).arg(&source);
         let mut step = Step::new(
             format!("compile the C function of `{name}`"),

@@ -10,7 +10,7 @@ use ar_archive_writer::{
 use object::BinaryFormat;
 
 use super::runtime::Runtime;
-use super::{destructors, marker, merge, symbols, system};
+use super::{destructors, marker, merge, mingw, symbols, system};
 use crate::cargo::{Cargo, hash, replace_files, short_hash};
 use crate::error::{Error, Result};
 use crate::signature::{Found, Member};
@@ -80,6 +80,9 @@ fn edited(
         if member.has_runtime && member.format != BinaryFormat::Coff {
             let tag = short_hash((&cargo.tag, index));
             bytes = merge::mergeable(member, &tag).map_err(unwritable(member))?;
+        }
+        if mingw::is_linking(&cargo.platform) {
+            bytes = mingw::linkable(&bytes, member.has_runtime).map_err(unwritable(member))?;
         }
         let renamed = symbols::rename(&bytes, |name| renames.get(name).cloned());
         let renamed = renamed.map_err(unwritable(member))?;

@@ -6,6 +6,7 @@ mod identity;
 mod libraries;
 mod marker;
 mod merge;
+mod mingw;
 mod runtime;
 mod symbols;
 mod system;
