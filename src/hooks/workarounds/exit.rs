@@ -23,21 +23,24 @@ static RUNTIME: OnceLock<&'static EntryPoints> = OnceLock::new();
 #[doc(hidden)]
 pub fn tidy_at_exit(runtime: &'static EntryPoints) {
     if RUNTIME.set(runtime).is_ok() {
+        #[cfg(windows)]
+        super::loader_lock::stay_loaded();
         // SAFETY: the handler is a plain function, and runs before its library is unloaded.
         unsafe { atexit(tidy) };
     }
 }
 
 extern "C" fn tidy() {
+    #[cfg(windows)]
+    if super::loader_lock::threads_have_been_killed() {
+        return;
+    }
     // After a `fork`, the threads to join are gone, and may have taken locks with them.
     let Some(runtime) = RUNTIME.get().filter(|_| !fork::has_lost_threads()) else {
         return;
     };
     pool::stop_halide_pool_if_idle(runtime);
-    // On Windows the runtime registers a handler of its own, which only prints.
-    if !cfg!(windows) {
-        profiler_reset::finish(runtime);
-    }
+    profiler_reset::finish(runtime);
     cache_pruning::free_if_idle(runtime);
     memory::shut_down();
 }

@@ -4,6 +4,8 @@ pub(super) mod async_failure;
 pub(crate) mod cache_pruning;
 pub(super) mod exit;
 pub(super) mod fork;
+#[cfg(windows)]
+mod loader_lock;
 #[cfg(target_env = "musl")]
 pub(super) mod musl_stack;
 pub(crate) mod profiler_reset;
