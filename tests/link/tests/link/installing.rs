@@ -1,9 +1,21 @@
 //! The crates as users get them, outside the checkout.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use crate::support::{Halide, Outside, Run, Workspace, cache, repository, write};
+
+fn check_readme_links(package: &Path) {
+    let readme = fs::read_to_string(package.join("README.md")).unwrap();
+    let links = readme.split("](").skip(1);
+    let files = links.filter_map(|rest| rest.split([')', '#']).next());
+    let files = Vec::from_iter(files.filter(|it| !it.starts_with("https://")));
+    assert!(!files.is_empty());
+    for file in files {
+        assert!(package.join(file).exists(), "{package:?} lacks {file}");
+    }
+}
 
 #[test]
 fn the_packaged_crates_run_a_pipeline_and_document_themselves_without_halide() {
@@ -21,6 +33,7 @@ fn the_packaged_crates_run_a_pipeline_and_document_themselves_without_halide() {
             .arg(packages.join(format!("package/{name}.crate")))
             .current_dir(&outside.0)
             .succeeds();
+        check_readme_links(&outside.0.join(&name));
         format!("path = {:?}", outside.0.join(name))
     });
     let workspace = Workspace::at(outside.0.join("user"), sources.clone());
