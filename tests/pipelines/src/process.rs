@@ -60,6 +60,7 @@ pub fn rounds(usual: usize, stress: usize) -> usize {
 }
 
 /// The memory that this process occupies.
+#[cfg(unix)]
 pub fn resident_bytes() -> usize {
     let pid = std::process::id().to_string();
     let output = Command::new("ps")
@@ -71,4 +72,27 @@ pub fn resident_bytes() -> usize {
         .parse::<usize>()
         .unwrap()
         * 1024
+}
+
+/// The memory that this process occupies.
+#[cfg(windows)]
+pub fn resident_bytes() -> usize {
+    /// `PROCESS_MEMORY_COUNTERS`.
+    #[repr(C)]
+    #[derive(Default)]
+    struct Counters {
+        size_and_faults: [u32; 2],
+        peak_working_set: usize,
+        working_set: usize,
+        others: [usize; 6],
+    }
+    unsafe extern "system" {
+        fn GetCurrentProcess() -> isize;
+        fn K32GetProcessMemoryInfo(process: isize, counters: &mut Counters, size: u32) -> i32;
+    }
+    let (mut counters, size) = (Counters::default(), size_of::<Counters>() as u32);
+    // SAFETY: it writes no more than `size` bytes.
+    let is_done = unsafe { K32GetProcessMemoryInfo(GetCurrentProcess(), &mut counters, size) };
+    assert_ne!(is_done, 0);
+    counters.working_set
 }

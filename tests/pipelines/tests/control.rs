@@ -42,6 +42,7 @@ fn call_async() {
 }
 
 /// Has the system kill the process after `seconds`, which fails the test. With 0 it will not.
+#[cfg_attr(not(unix), allow(unused_variables))]
 fn end_process_in(seconds: u32) {
     #[cfg(unix)]
     // SAFETY: it only sets a timer.
@@ -374,6 +375,10 @@ fn exit_handlers_and_thread_destructors_may_call_pipelines() {
     let output = alone(&[], || {
         // SAFETY: the handler is a plain function.
         unsafe { libc::atexit(late) };
+        if cfg!(windows) {
+            // No thread can start there while another runs its destructors.
+            call_async();
+        }
         LATE.with(|_| control::set_print_handler(|_| panic!("called at exit")));
         call_profiled();
     });

@@ -1,7 +1,4 @@
 //! Any layout gives the right pixels or an error, and touches nothing else.
-#![cfg(unix)]
-
-use std::ptr::null_mut;
 
 use fastrand::Rng;
 use halide_sys::{Buffer, Dim, Error, Status, View, ViewMut};
@@ -19,25 +16,8 @@ impl Guarded {
 
     fn new(bytes: usize) -> Self {
         let bytes = bytes.next_multiple_of(Self::GUARD);
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        // SAFETY: this maps new memory, and opens its middle.
-        unsafe {
-            let mapping = libc::mmap(
-                null_mut(),
-                bytes + 2 * Self::GUARD,
-                libc::PROT_NONE,
-                flags,
-                -1,
-                0,
-            );
-            assert_ne!(mapping, libc::MAP_FAILED);
-            let access = libc::PROT_READ | libc::PROT_WRITE;
-            assert_eq!(libc::mprotect(mapping.add(Self::GUARD), bytes, access), 0);
-            Self {
-                mapping: mapping.cast(),
-                bytes,
-            }
-        }
+        let mapping = pages::map(bytes, Self::GUARD);
+        Self { mapping, bytes }
     }
 
     /// `len` elements that touch the lower guard, or the upper.
@@ -52,7 +32,59 @@ impl Guarded {
 impl Drop for Guarded {
     fn drop(&mut self) {
         // SAFETY: this is the mapping from `new`.
-        unsafe { libc::munmap(self.mapping.cast(), self.bytes + 2 * Self::GUARD) };
+        unsafe { pages::unmap(self.mapping, self.bytes + 2 * Self::GUARD) };
+    }
+}
+
+/// `map` gives the start of `bytes` of memory with an inaccessible `guard` on either side.
+#[cfg(unix)]
+mod pages {
+    pub fn map(bytes: usize, guard: usize) -> *mut u8 {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        let (anywhere, whole) = (std::ptr::null_mut(), bytes + 2 * guard);
+        // SAFETY: this maps new memory, and opens its middle.
+        unsafe {
+            let mapping = libc::mmap(anywhere, whole, libc::PROT_NONE, flags, -1, 0);
+            assert_ne!(mapping, libc::MAP_FAILED);
+            let access = libc::PROT_READ | libc::PROT_WRITE;
+            assert_eq!(libc::mprotect(mapping.add(guard), bytes, access), 0);
+            mapping.cast()
+        }
+    }
+
+    pub unsafe fn unmap(mapping: *mut u8, whole: usize) {
+        // SAFETY: the caller passes a mapping that nothing uses.
+        unsafe { libc::munmap(mapping.cast(), whole) };
+    }
+}
+
+#[cfg(windows)]
+mod pages {
+    const MEM_COMMIT: u32 = 0x1000;
+    const MEM_RESERVE: u32 = 0x2000;
+    const MEM_RELEASE: u32 = 0x8000;
+    const PAGE_READWRITE: u32 = 4;
+
+    unsafe extern "system" {
+        fn VirtualAlloc(start: *mut u8, bytes: usize, action: u32, access: u32) -> *mut u8;
+        fn VirtualFree(start: *mut u8, bytes: usize, action: u32) -> i32;
+    }
+
+    pub fn map(bytes: usize, guard: usize) -> *mut u8 {
+        let (anywhere, whole) = (std::ptr::null_mut(), bytes + 2 * guard);
+        // SAFETY: this reserves new memory, and opens its middle.
+        unsafe {
+            let mapping = VirtualAlloc(anywhere, whole, MEM_RESERVE, PAGE_READWRITE);
+            assert!(!mapping.is_null());
+            let middle = VirtualAlloc(mapping.add(guard), bytes, MEM_COMMIT, PAGE_READWRITE);
+            assert!(!middle.is_null() || bytes == 0);
+            mapping
+        }
+    }
+
+    pub unsafe fn unmap(mapping: *mut u8, _: usize) {
+        // SAFETY: the caller passes a mapping that nothing uses.
+        unsafe { VirtualFree(mapping, 0, MEM_RELEASE) };
     }
 }
 

@@ -62,6 +62,13 @@ fn a_warm_call_allocates_nothing() {
             .unwrap();
         };
         calls();
+        // With MinGW, each thread allocates its thread-locals for its first task.
+        let both = std::sync::Barrier::new(2);
+        let meet = |_, _| {
+            both.wait();
+            0
+        };
+        with_probe(meet, |it| probed_rows(it, &mut Buffer::new([2]).unwrap())).unwrap();
         // The test harness's own thread has settled by now.
         std::thread::sleep(std::time::Duration::from_millis(200));
         let before = COUNT.load(SeqCst);
