@@ -2,7 +2,7 @@
 
 import halide as hl
 
-x, y, xi, yi = hl.vars("x y xi yi")
+x, y, c, xi, yi = hl.vars("x y c xi yi")
 
 
 def schedule(generator):
@@ -40,6 +40,17 @@ class Grid:
 
     def generate(self):
         self.output[x, y] = hl.u8(self.input[x, y] * self.sigma + self.cell)
+        schedule(self)
+
+
+@hl.generator(name="tone")
+class Tone:
+    input = hl.InputBuffer(hl.UInt(8), 3)
+    gain = hl.InputScalar(hl.Float(32))
+    output = hl.OutputBuffer(hl.UInt(8), 3)
+
+    def generate(self):
+        self.output[x, y, c] = hl.u8(self.input[x, y, c] * self.gain)
         schedule(self)
 
 
