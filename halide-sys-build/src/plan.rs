@@ -52,7 +52,7 @@ impl<'a> Sources<'a> {
                 self.free_public_names(found, &mut plan.renames);
             }
             let mut pipeline = self.pipeline(&cargo.platform, found, &plan.renames);
-            pipeline.defines_everything &= generated.is_some_and(|it| it.has_no_undef);
+            pipeline.fills_outputs &= generated.is_some_and(|it| it.has_no_undef);
             warn_of_unused_variants(cargo, &pipeline);
             if let (true, Some(function)) = (has_c_entry, found.public().function) {
                 let source = codegen::c_entry(&pipeline, function, found.public().argv);
@@ -118,7 +118,7 @@ impl<'a> Sources<'a> {
             variants: found.variants.iter().map(variant).collect(),
             arguments: found.public().record.arguments.clone(),
             imports: imports.map(|&it| it.to_owned()).collect(),
-            defines_everything: found.variants.iter().all(has_no_extern_stage),
+            fills_outputs: found.variants.iter().all(has_no_extern_stage),
             checks_loops,
             checks_allocations: checks_loops && all_that_run.iter().all(checks_allocations),
             checks_empty_inputs: self

@@ -13,8 +13,8 @@ use crate::memory::{self, ALIGNMENT, WORTH_KEEPING};
 /// Pipelines may read a few bytes on either side of a block. This much keeps the alignment.
 const PADDING: usize = ALIGNMENT;
 
-/// The word before each of our blocks. It spares all others the store's lock when they are freed.
-/// One that happens to have it too costs only that lock, since the store knows its own.
+/// Written just before each block from [`memory`], so that `free` passes other blocks on without
+/// taking the store's lock. It is only a hint: the store checks that a marked block is its own.
 const MARK: u32 = u32::from_be_bytes(*b"kept");
 
 pub(super) unsafe extern "C" fn malloc(user_context: *mut c_void, size: usize) -> *mut c_void {
@@ -58,11 +58,13 @@ pub(super) unsafe extern "C" fn free(user_context: *mut c_void, block: *mut c_vo
     });
     let installed = installed();
     // SAFETY: Halide's allocator contract makes the eight bytes before any block readable.
-    let is_marked = || unsafe { block.cast::<u32>().sub(1).read() == MARK };
-    // SAFETY: the runtime has finished with the block.
-    let give_back = || unsafe { memory::give_back(block.cast::<u8>().wrapping_sub(PADDING)) };
-    if !installed.has_user_allocator && is_marked() && give_back() {
-        return;
+    if !installed.has_user_allocator && unsafe { block.cast::<u32>().sub(1).read() } == MARK {
+        let start = block.cast::<u8>().wrapping_sub(PADDING);
+        // SAFETY: the runtime has finished with the block.
+        let was_ours = unsafe { memory::give_back(start) };
+        if was_ours {
+            return;
+        }
     }
     // SAFETY: the block is not ours, so it is the replaced allocator's.
     unsafe { (installed.replaced.free)(user_context, block) };

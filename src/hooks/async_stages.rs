@@ -61,7 +61,12 @@ struct Request<'a> {
 }
 
 /// What the pool passes to [`run_stage`].
-type Closure<'a> = (&'a Stage<'a>, &'a Context<'a>);
+#[derive(Clone, Copy)]
+struct Closure<'a> {
+    stage: &'a Stage<'a>,
+    /// The task that started the stage, and waits for it.
+    starter: &'a Context<'a>,
+}
 
 impl Request<'_> {
     /// Gives the scheduler a task that is only a parallel loop. `None` for any other.
@@ -87,12 +92,12 @@ impl Request<'_> {
             })
         };
 
-        let code = body.function as usize;
+        let body_address = body.function as usize;
         Some(schedule(
             self.context,
             self.call,
             body.user_context,
-            code,
+            body_address,
             extent,
             &run_rows,
         ))
@@ -120,7 +125,8 @@ impl Request<'_> {
         let stage = |task| unsafe { Stage::new(task, group) };
         with_mapped(self.tasks, stage, |stages| {
             group.run(self.enclosing, stages, || {
-                let closure = |stage| (stage, self.context);
+                let starter = self.context;
+                let closure = |stage| Closure { stage, starter };
                 with_mapped(stages, closure, |closures| self.call_stock_hook(closures))
             })
         })
@@ -130,7 +136,7 @@ impl Request<'_> {
         let wrap = |closure: &Closure| halide_parallel_task_t {
             fn_: Some(run_stage),
             closure: ptr::from_ref(closure).cast_mut().cast(),
-            ..*closure.0.task
+            ..*closure.stage.task
         };
         with_mapped(closures, wrap, |tasks| {
             let stock = installed().runtime.stock.parallel_tasks;
@@ -153,7 +159,7 @@ unsafe extern "C" fn run_stage(
     parent: *mut c_void,
 ) -> c_int {
     // SAFETY: `call_stock_hook` paired this function with a `Closure`, and waits for it.
-    let (stage, starter) = unsafe { *closure.cast::<Closure>() };
+    let Closure { stage, starter } = unsafe { *closure.cast::<Closure>() };
     if let Some(body) = stage.task.fn_ {
         let mut context = starter.new_task_in_halide_pool();
         context.stage = Some(stage);

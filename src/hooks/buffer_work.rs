@@ -35,8 +35,8 @@ fn share(work: Work, count: u32, bytes: usize, parts: &Parts) -> bool {
         let call = Call::new(bytes as u64, outer.limits);
         let context = outer.new_call(&call);
         // The scheduler knows a loop by its body's address. No real one is as low as these.
-        let code = work as usize;
+        let key = work as usize;
         let user_context = UserContext(ptr::null_mut());
-        context.enter(|| schedule(&context, &call, user_context, code, count as i32, &body)) == 0
+        context.enter(|| schedule(&context, &call, user_context, key, count as i32, &body)) == 0
     })
 }

@@ -93,12 +93,12 @@ pub(super) fn is_scheduled_by_us(call: &Call) -> bool {
     is_tuned || call.limits.is_some() || fork::has_lost_threads()
 }
 
-/// Runs the rows `0..extent` of the loop whose body is at the address `code`.
+/// Runs the rows `0..extent` of the loop whose compiled body is at `body_address`.
 pub(super) fn schedule(
     context: &Context,
     call: &Call,
     user_context: UserContext,
-    code: usize,
+    body_address: usize,
     extent: c_int,
     body: &Body,
 ) -> c_int {
@@ -116,7 +116,7 @@ pub(super) fn schedule(
         budget,
     };
     let key = LoopKey {
-        code,
+        body_address,
         problem_size: call.problem_size,
     };
     let rows = extent.max(0) as u32;

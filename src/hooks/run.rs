@@ -36,7 +36,10 @@ impl Uses {
     }
 }
 
-/// `problem_size` is any number that grows with the buffers. Only its power of two counts.
+/// Runs `c_code` with the hooks installed and a [`Call`] for them to find, under this thread's limits.
+///
+/// `problem_size` is any number that grows with the buffers. The scheduler remembers a loop's time
+/// for each power of two of it.
 #[inline(always)]
 pub(crate) fn run(
     runtime: &'static EntryPoints,

@@ -26,8 +26,7 @@ const SLOW_DECAY_DIVISOR: Nanos = 16;
 /// Tells one loop from another in later calls.
 #[derive(Clone, Copy)]
 pub(crate) struct LoopKey {
-    /// The address of the loop's body.
-    pub code: usize,
+    pub body_address: usize,
     /// Grows with the images, which tells a thumbnail's rows from a poster's.
     pub problem_size: u64,
 }
@@ -90,8 +89,8 @@ fn hash(key: LoopKey, rows: u32) -> u64 {
     /// 2^64 divided by the golden ratio.
     const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
     let magnitudes = rows.leading_zeros() << u8::BITS | key.problem_size.leading_zeros();
-    let code = (key.code as u64).wrapping_mul(MULTIPLIER);
-    (code ^ u64::from(magnitudes)).wrapping_mul(MULTIPLIER)
+    let mixed = (key.body_address as u64).wrapping_mul(MULTIPLIER);
+    (mixed ^ u64::from(magnitudes)).wrapping_mul(MULTIPLIER)
 }
 
 impl Record<'_> {

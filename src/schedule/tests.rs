@@ -37,7 +37,7 @@ impl Bench {
         }
     }
 
-    fn schedule(&self, code: usize, rows: u32, body: &Body) -> Outcome {
+    fn schedule(&self, body_address: usize, rows: u32, body: &Body) -> Outcome {
         let scheduler = Scheduler {
             pool: &self.machine,
             clock: &self.machine,
@@ -46,7 +46,7 @@ impl Bench {
         };
         scheduler.run(
             LoopKey {
-                code,
+                body_address,
                 problem_size: 1,
             },
             rows,

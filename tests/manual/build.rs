@@ -47,6 +47,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     )?;
 
     let generator = |name| Generator::python(name, "generators.py").target("opencl");
-    let generators = ["blur", "sharpen", "grid", "tone"].map(generator).into_iter();
+    let generators = ["blur", "sharpen", "grid", "tone"]
+        .map(generator)
+        .into_iter();
     Ok(generators.fold(Build::new(), Build::generator).compile()?)
 }

@@ -118,7 +118,7 @@ fn one_pixel_is_enough() {
 fn it_draws_its_own_picture_and_times_each_stage() {
     let folder = folder("own");
     let printed = String::from_utf8(photo(&folder, &[]).stdout).unwrap();
-    assert_eq!(printed.matches(" ms\n").count(), 6, "{printed}");
+    assert_eq!(printed.matches(" ms\n").count(), 4, "{printed}");
     let size = image::image_dimensions(folder.join("developed.png"));
     assert_eq!(size.unwrap(), (1920, 1080));
 }

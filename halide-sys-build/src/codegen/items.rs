@@ -38,7 +38,7 @@ impl Function<'_> {
         let Pipeline {
             name,
             checks_empty_inputs,
-            defines_everything,
+            fills_outputs,
             ..
         } = self.pipeline;
         let is_half = |it: &Parameter| it.element.ends_with("F16");
@@ -87,7 +87,7 @@ pub(super) const __PIPELINE: &__halide_sys::generated::Pipeline = &__halide_sys:
     offload: {},
     large_buffers: {large_buffers},
     checks_empty_inputs: {checks_empty_inputs},
-    fills_outputs: {defines_everything},
+    fills_outputs: {fills_outputs},
     has_extern_stages: {has_extern_stages},
     has_bounds_query: {has_bounds_query},
 }};

@@ -37,7 +37,7 @@ pub(crate) struct Pipeline {
     /// The C names of the functions that its code calls: the runtime's, and extern stages.
     pub imports: BTreeSet<String>,
     /// Whether it is known to write every element of its outputs, and to read none before.
-    pub defines_everything: bool,
+    pub fills_outputs: bool,
     /// Whether its Halide is known to refuse every read from an empty input.
     pub checks_empty_inputs: bool,
     /// Whether it, and each pipeline that it calls, stops when a parallel loop fails.
