@@ -82,7 +82,8 @@ pub fn keep_parallel_runtime() -> Result<(), Error> {
     Ok(())
 }
 
-/// Sets how many bytes of pipelines' freed intermediates are kept for later calls. With 0, none are.
+/// Sets how many bytes of freed intermediates, staging copies and `Buffer`s are kept for reuse. With
+/// 0, none are.
 ///
 /// The default is 512 MiB, or an eighth of the process's cgroup or `RLIMIT_AS` cap if that is less.
 /// Whatever the limit, a block that no call has used for about five seconds is freed.

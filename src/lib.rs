@@ -40,8 +40,8 @@
 //!
 //! Dimension 0 comes first, as in Halide: `[x, y, c]`.
 //!
-//! The features `image` and `ndarray` add conversions for those crates' types, and `half` adds
-//! 16-bit floats.
+//! The features `image` and `ndarray` add conversions for those crates' types, `half` adds 16-bit
+//! floats, and with `rayon` a call from a rayon pool runs its loops there.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 

@@ -207,6 +207,10 @@ pub(super) fn release(back_end: &BackEnd) -> Result<(), Error> {
 
 /// A driver's own exit handlers destroy what running calls and queued kernels need.
 extern "C" fn finish_before_exit() {
+    #[cfg(windows)]
+    if crate::hooks::workarounds::loader_lock::threads_have_been_killed() {
+        return;
+    }
     let Some(_entered) = exit::enter_last() else {
         return;
     };

@@ -12,6 +12,7 @@ use crate::cargo::{Cargo, write};
 use crate::error::Result;
 use crate::generator::{Generated, Generator, Products};
 use crate::release::Release;
+use crate::target::runtime_serves;
 
 const FROM_SOURCE: &str = "HALIDE_FROM_SOURCE";
 
@@ -29,7 +30,10 @@ pub(crate) fn import<'a>(
     generators: &'a [Generator],
     runtime_options: &str,
 ) -> Result<Import<'a>> {
-    if cargo.variable(FROM_SOURCE).is_some_and(|it| !it.is_empty()) {
+    if cargo
+        .variable(FROM_SOURCE)
+        .is_some_and(|it| !it.is_empty() && it != "0")
+    {
         let reason = format!("{FROM_SOURCE} is set. Unset it to use {}", folder.display());
         return Ok(Import::Unusable(reason));
     }
@@ -79,7 +83,7 @@ fn find<'a>(
     let Some(target) = targets.iter().find(|it| it.triple == *triple) else {
         return Err(format!("has nothing for {triple}"));
     };
-    if target.runtime_options != runtime_options {
+    if !runtime_serves(&target.runtime_options, runtime_options) {
         return Err("is out of date: the runtime's features have changed".to_owned());
     }
     let mut pipelines = Vec::new();

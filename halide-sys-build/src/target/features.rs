@@ -61,6 +61,18 @@ pub(crate) fn has_feature(target: &str, feature: &str) -> bool {
     target.split('-').any(|word| word == feature)
 }
 
+/// Whether a runtime that was built for `built` differs from one for `wanted` only by having more
+/// GPU back ends, as when a Cargo feature leaves one out.
+pub(crate) fn runtime_serves(built: &str, wanted: &str) -> bool {
+    let mut with_gpus = of(wanted);
+    for (gpu, _) in GPUS {
+        if has_feature(built, gpu) {
+            with_gpus.insert(gpu.to_owned());
+        }
+    }
+    complete(with_gpus) == of(built)
+}
+
 /// Halide's schedules look only at the features that are spelled out.
 pub(super) fn complete(mut features: Features) -> Features {
     for (feature, implied) in IMPLIED {

@@ -1,5 +1,5 @@
 //! One file for each fault of Halide's GPU back ends. Each opens with the fault and the releases
-//! that have it. Halide 22 is its main branch of August 2026.
+//! that have it. Halide 22 is its main branch, at the commit that `docs/generators.md` names.
 
 pub(super) mod d3d12_sync;
 pub(super) mod embedded_buffers;

@@ -26,7 +26,7 @@ pub(super) fn stay_loaded() {
     unsafe { GetModuleHandleExA(PIN | FROM_ADDRESS, here, &mut ptr::null_mut()) };
 }
 
-pub(super) fn threads_have_been_killed() -> bool {
+pub(crate) fn threads_have_been_killed() -> bool {
     // SAFETY: ntdll is always loaded, and this function of it takes nothing and gives a byte.
     unsafe {
         let ntdll = GetModuleHandleA(c"ntdll.dll".as_ptr());

@@ -5,7 +5,7 @@ pub(crate) mod cache_pruning;
 pub(super) mod exit;
 pub(super) mod fork;
 #[cfg(windows)]
-mod loader_lock;
+pub(crate) mod loader_lock;
 #[cfg(target_env = "musl")]
 pub(super) mod musl_stack;
 pub(crate) mod profiler_reset;
