@@ -104,7 +104,8 @@ def main() -> None:
         timed(manifest.parent, ["cargo", "fetch"])
         results = [[measure(each, project) for each in contenders()] for _ in range(rounds)]
 
-    print(f"| Seconds: wall (CPU) | {' | '.join(STAGES)} |\n|---|---|---|---|")
+    print(f"| Seconds: wall (CPU) | {' | '.join(STAGES)} |")
+    print("|---" * (len(STAGES) + 1) + "|")
     for contender, runs in zip(contenders(), zip(*results, strict=True), strict=True):
         stages = zip(*runs, strict=True)
         cells = (f"{min(w for w, _ in s):.2f} ({min(c for _, c in s):.2f})" for s in stages)

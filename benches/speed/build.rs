@@ -84,7 +84,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let artifacts = build.compile_with_artifacts()?;
 
-    let target = "target=host-opencl-vulkan";
+    let target = "target=host-opencl-vulkan-cuda";
     let runtime = ["-r", "stock", "-e", "static_library", target, "-o"];
     run(Command::new(sdk.root().join("bin/gengen"))
         .args(runtime)

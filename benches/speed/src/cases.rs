@@ -70,4 +70,5 @@ pub const CASES: &[Case] = &[
     case("minimal", Group::Minimal, 1),
     case("opencl", Group::Gpu, 3),
     case("vulkan", Group::Gpu, 3),
+    case("cuda", Group::Gpu, 3),
 ];

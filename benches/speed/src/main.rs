@@ -1,7 +1,7 @@
 //! Times pipelines called from Rust beside a C caller, checks that their pixels are identical, and
 //! prints Markdown tables. It runs on Linux.
 //!
-//! `cargo run --release -p bench-speed [-- [--quick] [TABLE | PIPELINE]...]`
+//! `cargo run --release -p bench-speed [-- [--quick] [TABLE | PIPELINE | BACK END]...]`
 
 mod cases;
 mod race;
@@ -26,7 +26,7 @@ const HELD_OUT_PHOTO_SIZES: [[usize; 2]; 3] = [[1021, 1023], [1920, 1080], [2448
 const RGB: &str = "colour_matrix binomial tone sharpen chroma_denoise detail_boost";
 const HELD_OUT_RGB: &str = "outline filmic bloom";
 
-const TABLES: [&str; 16] = [
+const TABLES: [&str; 15] = [
     "whole-job",
     "into-vec",
     "realize",
@@ -42,7 +42,6 @@ const TABLES: [&str; 16] = [
     "cold",
     "busy",
     "memory",
-    "gpu",
 ];
 
 struct Bench {
@@ -86,10 +85,12 @@ fn main() -> Result<(), Box<dyn Error>> {
                 "brighten blur edges unsharp pyramid detail_boost guided_filter",
                 Work::Reuse,
             ),
-            "gpu" => bench.gpu(group(Group::Gpu)),
             name => {
                 let unknown = format!("{name:?} is no pipeline, nor one of {TABLES:?}");
-                bench.sizes([named(name).ok_or(unknown)?].into_iter(), SIZES);
+                match named(name).ok_or(unknown)? {
+                    case if case.group == Group::Gpu => bench.gpu(case),
+                    case => bench.sizes([case].into_iter(), SIZES),
+                }
             }
         }
     }
@@ -230,26 +231,24 @@ impl Bench {
     }
 
     /// The sizes are multiples of 64 bytes, at which a C caller's Vulkan is right too.
-    fn gpu<'a>(&self, cases: impl Iterator<Item = &'a Case>) {
+    fn gpu(&self, case: &Case) {
         heading(
             "Rust, and Rust over C",
             SIZES.map(|[width, height]| format!("{width}x{height}")),
         );
-        for case in cases {
-            for name in [case.name, &format!("{}_chain", case.name)] {
-                let cells = SIZES.map(|size| {
-                    let outcome = self.race(
-                        Job {
-                            name,
-                            ..job(case, size)
-                        },
-                        Turns(21, 50),
-                    );
-                    let time = outcome.rust.median();
-                    format!("{}, {:.2}", duration(time), time / outcome.c.median())
-                });
-                row(name, cells);
-            }
+        for name in [case.name, &format!("{}_chain", case.name)] {
+            let cells = SIZES.map(|size| {
+                let outcome = self.race(
+                    Job {
+                        name,
+                        ..job(case, size)
+                    },
+                    Turns(21, 50),
+                );
+                let time = outcome.rust.median();
+                format!("{}, {:.2}", duration(time), time / outcome.c.median())
+            });
+            row(name, cells);
         }
     }
 
