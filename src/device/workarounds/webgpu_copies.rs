@@ -50,23 +50,14 @@ pub(in crate::device) unsafe fn download(
     // SAFETY: the descriptors are valid. `words` is as large as the footprint of `on_device`, so
     // each part lies within its memory.
     unsafe {
-        let mut words = match scratch_for(on_device) {
+        let mut words = match all_words(stock, context, on_device) {
             Ok(words) => words,
-            Err(status) => return status as c_int,
+            Err(code) => return code,
         };
-        let code = transfer(
-            stock.copy_to_host,
-            DEVICE_DIRTY,
-            context,
-            on_device,
-            &mut words,
-        );
-        if code == 0 {
-            let from = Part::of(on_device, words.as_mut_ptr().cast(), on_host);
-            let to = Part::of(on_host, (*on_host).host, on_device);
-            from.copy_to(&to, element_size(on_host));
-        }
-        code
+        let from = Part::of(on_device, words.as_mut_ptr().cast(), on_host);
+        let to = Part::of(on_host, (*on_host).host, on_device);
+        from.copy_to(&to, element_size(on_host));
+        0
     }
 }
 
@@ -83,21 +74,11 @@ pub(in crate::device) unsafe fn upload(
     // SAFETY: the descriptors are valid. `words` is as large as the footprint of `on_device`, so
     // each part lies within its memory.
     unsafe {
-        let mut words = match scratch_for(on_device) {
-            Ok(words) => words,
-            Err(status) => return status as c_int,
-        };
         // In a crop, the gaps and the rest of the last word are its parent's elements.
-        let code = transfer(
-            stock.copy_to_host,
-            DEVICE_DIRTY,
-            context,
-            on_device,
-            &mut words,
-        );
-        if code != 0 {
-            return code;
-        }
+        let mut words = match all_words(stock, context, on_device) {
+            Ok(words) => words,
+            Err(code) => return code,
+        };
         let from = Part::of(on_host, (*on_host).host, on_device);
         let to = Part::of(on_device, words.as_mut_ptr().cast(), on_host);
         from.copy_to(&to, element_size(on_host));
@@ -108,6 +89,31 @@ pub(in crate::device) unsafe fn upload(
             on_device,
             &mut words,
         )
+    }
+}
+
+/// Downloads the whole footprint of `buffer`.
+///
+/// # Safety
+/// `stock` is WebGPU's table. `buffer` is valid, and has device memory.
+unsafe fn all_words(
+    stock: &Operations,
+    context: *mut c_void,
+    buffer: *const halide_buffer_t,
+) -> Result<Vec<u32>, c_int> {
+    // SAFETY: `buffer` is valid, and `words` is from `scratch_for`.
+    unsafe {
+        let mut words = scratch_for(buffer).map_err(|status| status as c_int)?;
+        match transfer(
+            stock.copy_to_host,
+            DEVICE_DIRTY,
+            context,
+            buffer,
+            &mut words,
+        ) {
+            0 => Ok(words),
+            code => Err(code),
+        }
     }
 }
 
