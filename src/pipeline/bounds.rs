@@ -157,9 +157,15 @@ fn refusal_of_supplied_inputs(arguments: &mut Arguments) -> Option<Failure> {
     let mut failure = staging.apply(arguments).ok().map(|()| {
         for (argument, buffer) in arguments.buffers().filter(|(_, it)| it.is_query()) {
             buffer.buffer.host = placeholder_address();
-            if argument.kind == Kind::Output {
+            if argument.kind != Kind::Output {
+                continue;
+            }
+            // Halide 22 checks the strides that a generator demands before the regions. So break
+            // none if the flag will do, and else the one that is least often demanded.
+            if refuses_dirty_output {
                 buffer.buffer.flags = halide_buffer_flag_device_dirty as u64;
-                buffer.dims.iter_mut().for_each(|dim| dim.stride = i32::MIN);
+            } else if let Some(outermost) = buffer.dims.last_mut() {
+                outermost.stride = i32::MIN;
             }
         }
         // SAFETY: the stride or the flag stops the pipeline at its checks. Before those it reads

@@ -82,7 +82,12 @@ fn a_supplied_input_that_is_too_small_is_an_error() {
     assert_fails(result, Status::AccessOutOfBounds, &words);
     let pixels = Buffer::interleaved([8, 8, 3]).unwrap();
     wants_planar::bounds(Query::supplied(&pixels), [0..8, 0..8, 0..3]).unwrap();
-    let result = wants_planar::bounds(Query::supplied(&pixels), [0..8, 0..9, 0..3]);
+    // Halide 22 refuses the stride first, which hides the size until the call.
+    if halide_release() < 22 {
+        let result = wants_planar::bounds(Query::supplied(&pixels), [0..8, 0..9, 0..3]);
+        assert_fails(result, Status::AccessOutOfBounds, &words);
+    }
+    let result = wants_planar(&pixels, &mut Buffer::new([8, 9, 3]).unwrap());
     assert_fails(result, Status::AccessOutOfBounds, &words);
 }
 

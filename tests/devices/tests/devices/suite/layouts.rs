@@ -97,7 +97,7 @@ fn strides_that_a_pipeline_demands_are_met() {
     let expected = output_of([9, 6, 2], |out| cpu::rgbx(&tile, out));
     assert_same(&gpu::rgbx::realize(&tile, [9, 6, 2]).unwrap(), &expected);
     assert_eq!(expected[[8, 5, 1]], tile[[8, 5, 1]].wrapping_add(158));
-    let result = gpu::rgbx(&tile, &mut Buffer::new([9, 6, 5]).unwrap());
+    let result = gpu::rgbx(&tile, &mut Buffer::new([9, 6, 3]).unwrap());
     assert_fails(result, Status::AccessOutOfBounds, &["input"]);
 }
 

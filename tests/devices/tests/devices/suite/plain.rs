@@ -159,6 +159,10 @@ fn bounds_queries_answer_as_on_the_cpu() {
     let bounds = gpu::mixed::bounds(Query::supplied(&input), needed, -1, region.clone()).unwrap();
     assert_eq!(bounds.other.map(|dim| dim.range()), region);
     assert_eq!(&bounds.input, input.dims());
+
+    let small = picture::<u8>([5, 6], 0);
+    let result = gpu::point_uint8::bounds(Query::supplied(&small), [0..5, 0..7]);
+    assert_fails(result, Status::AccessOutOfBounds, &["input", "dimension 1"]);
 }
 
 #[test]
