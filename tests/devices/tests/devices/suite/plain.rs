@@ -161,7 +161,7 @@ fn bounds_queries_answer_as_on_the_cpu() {
     assert_eq!(&bounds.input, input.dims());
 
     let small = picture::<u8>([5, 6], 0);
-    let result = gpu::point_uint8::bounds(Query::supplied(&small), [0..5, 0..7]);
+    let result = gpu::point_uint8::bounds(Query::supplied(&small), 1, [0..5, 0..7]);
     assert_fails(result, Status::AccessOutOfBounds, &["input", "dimension 1"]);
 }
 
