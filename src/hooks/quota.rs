@@ -45,7 +45,7 @@ impl Quota {
 
     fn add(&self, bytes: usize) -> Result<(), Excess> {
         let with_bytes = |held| self.total(held, bytes).ok();
-        if let Err(held) = self.held.fetch_update(Relaxed, Relaxed, with_bytes) {
+        if let Err(held) = self.held.try_update(Relaxed, Relaxed, with_bytes) {
             self.total(held, bytes)?;
         }
         let outcome = self.outer.as_ref().map_or(Ok(()), |it| it.add(bytes));

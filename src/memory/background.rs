@@ -1,7 +1,7 @@
 //! A thread that can be started from anywhere.
 //!
-//! `std::thread` gives its caller a thread-local with a destructor. That panics in a thread that is
-//! ending (Rust 1.85), and keeps glibc from unloading a shared library. So Unix gets a bare thread.
+//! `std::thread` gives its caller a thread-local with a destructor. That keeps glibc from unloading
+//! a shared library, so Unix gets a bare thread.
 
 #[cfg(unix)]
 pub(super) struct Thread(libc::pthread_t);

@@ -98,7 +98,10 @@ impl<'a> Arguments<'a> {
     /// Makes `failure` speak of outputs by the user's names.
     #[cold]
     pub fn restore_names(&mut self, failure: &mut Failure) {
-        let renamed = (self.pipeline.variants)().renamed_outputs(|| self.ask_output_names());
+        let renamed = self
+            .pipeline
+            .variants
+            .renamed_outputs(|| self.ask_output_names());
         if !renamed.is_empty() {
             for message in &mut failure.messages {
                 *message = names::restore(message, renamed);

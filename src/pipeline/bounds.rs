@@ -25,7 +25,7 @@ impl Pipeline {
     /// As for [`call`](Self::call), but outputs come from `Descriptor::query` and inputs from
     /// `Query::describe`. The pipeline has a bounds query.
     pub unsafe fn query<const N: usize>(&self, arguments: [Passed; N]) -> Result<(), Error> {
-        let variant = (self.variants)().chosen(self.metadata.name)?;
+        let variant = self.variants.chosen(self.metadata.name)?;
         let mut vector = arguments.map(|passed| passed.address);
         // SAFETY: the caller trusts the pipeline and has matched the vector to its metadata. The
         // variant is the one for this CPU.

@@ -33,7 +33,7 @@ impl Pipeline {
         small_output: SmallOutput,
         arguments: [Passed; N],
     ) -> Result<(), Error> {
-        let variant = (self.variants)().chosen(self.metadata.name)?;
+        let variant = self.variants.chosen(self.metadata.name)?;
         // The bitwise or is at least the largest size and under twice that, and needs no branch.
         let size = arguments.iter().fold(0, |size, passed| size | passed.size);
         let involves_device = self.offload.is_some() || arguments.iter().any(|it| it.is_on_device);

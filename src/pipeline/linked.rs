@@ -10,8 +10,7 @@ use crate::hooks::{EntryPoints, Interruptible, Uses};
 #[doc(hidden)]
 pub struct Pipeline {
     pub metadata: &'static Metadata,
-    /// A function, since on Rust 1.85 a constant cannot refer to a static that changes.
-    pub variants: fn() -> &'static Variants,
+    pub variants: &'static Variants,
     pub runtime: &'static EntryPoints,
     pub uses: Uses,
     pub interruptible: Interruptible,

@@ -54,7 +54,7 @@ impl ThreadBudget {
         let is_nested = self.counts_this_thread();
         let uncounted_self = usize::from(!is_nested);
         let mut helpers = 0;
-        let _ = self.busy.fetch_update(Relaxed, Relaxed, |busy| {
+        let _ = self.busy.try_update(Relaxed, Relaxed, |busy| {
             helpers = (wanted - 1).min(self.idle_beside(busy + uncounted_self, pool_threads));
             let added = uncounted_self + helpers;
             // Not writing keeps the count in every core's cache.
@@ -96,11 +96,7 @@ impl Reservation<'_> {
     /// Gives back a thread that has finished. The last is kept, for the loop's owner to go on with.
     pub fn release_one(&self) {
         let one_fewer = |threads: usize| (threads > 1).then(|| threads - 1);
-        if self
-            .threads
-            .fetch_update(Relaxed, Relaxed, one_fewer)
-            .is_ok()
-        {
+        if self.threads.try_update(Relaxed, Relaxed, one_fewer).is_ok() {
             self.budget.busy.fetch_sub(1, Relaxed);
         }
     }

@@ -109,7 +109,7 @@ impl Share {
     /// Replaces the rows by `rest` of them, and returns what they were. `None` if there were none.
     #[inline]
     fn shrink(&self, rest: impl Fn(&Range<u32>) -> Range<u32>) -> Option<Range<u32>> {
-        let before = self.rows.fetch_update(Relaxed, Relaxed, |packed| {
+        let before = self.rows.try_update(Relaxed, Relaxed, |packed| {
             let rows = unpack(packed);
             (!rows.is_empty()).then(|| pack(rest(&rows)))
         });

@@ -44,7 +44,7 @@ impl Probe {
                     "union",
                     &text(&item.ident),
                     &item.attrs,
-                    &item.fields.clone().into(),
+                    &syn::Fields::Named(item.fields.clone()),
                 ),
                 Item::ForeignMod(block) => block.items.iter().for_each(|item| probe.function(item)),
                 Item::Enum(item) => assert_eq!(item.ident, "Status"),
@@ -161,14 +161,17 @@ impl Probe {
     fn c_type(&self, ty: &Type) -> String {
         match ty {
             Type::Ptr(pointer) => {
-                let qualifier = text(&pointer.const_token);
+                let qualifier = match pointer.mutability {
+                    syn::PointerMutability::Const(_) => "const",
+                    syn::PointerMutability::Mut(_) => "",
+                };
                 format!("__typeof__({} {qualifier} *)", self.c_type(&pointer.elem))
             }
             Type::Array(array) => {
                 let length = text(&array.len).replace("usize", "");
                 format!("__typeof__({}[{length}])", self.c_type(&array.elem))
             }
-            Type::BareFn(function) => {
+            Type::FnPtr(function) => {
                 let parameters = function.inputs.iter().map(|input| &input.ty);
                 format!(
                     "__typeof__({} *)",
@@ -179,7 +182,7 @@ impl Probe {
                 let last = path.path.segments.last().unwrap();
                 match &last.arguments {
                     PathArguments::AngleBracketed(option) => match &option.args[0] {
-                        GenericArgument::Type(function @ Type::BareFn(_)) => self.c_type(function),
+                        GenericArgument::Type(function @ Type::FnPtr(_)) => self.c_type(function),
                         _ => panic!("no C for {}", text(ty)),
                     },
                     _ => self.c_name(&text(&last.ident)),

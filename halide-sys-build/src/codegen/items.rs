@@ -80,7 +80,7 @@ impl Function<'_> {
 {}
 pub(super) const __PIPELINE: &__halide_sys::generated::Pipeline = &__halide_sys::generated::Pipeline {{
     metadata: &METADATA,
-    variants: || &__VARIANTS,
+    variants: &__VARIANTS,
     runtime: __halide_sys::generated::EntryPoints::LINKED,
     uses: __halide_sys::generated::Uses {{ cache: {cache}, cache_internals: {cache_internals}, profiler: {profiler} }},
     interruptible: __halide_sys::generated::Interruptible::{interruptible},

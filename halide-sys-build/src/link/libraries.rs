@@ -181,7 +181,7 @@ pub(crate) fn archive(cargo: &Cargo, objects: &[&Object]) -> Result<Vec<u8>> {
         NewArchiveMember::new(bytes, &DEFAULT_OBJECT_READER, name.clone())
     }));
     let mut archive = Cursor::new(Vec::new());
-    write_archive_to_stream(&mut archive, &members, kind, false, false)
+    write_archive_to_stream(&mut archive, &members, kind, false, Some(false))
         .map_err(|cause| Error::new(format!("cannot pack the pipelines: {cause}")))?;
     Ok(archive.into_inner())
 }

@@ -52,8 +52,10 @@ pub(super) fn marker(chosen: &Runtime, runtime: &Member<'_>) -> write::Result<Ma
             symbol,
             sections: vec![section],
         });
-        let sh_flags = (elf::SHF_ALLOC | elf::SHF_GROUP).into();
-        definition.section_mut(section).flags = SectionFlags::Elf { sh_flags };
+        definition.section_mut(section).flags = SectionFlags::Elf {
+            sh_type: elf::SHT_PROGBITS,
+            sh_flags: elf::SHF_ALLOC | elf::SHF_GROUP,
+        };
         // Without this note the program's stack would be executable.
         definition.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
         return Ok(Marker {

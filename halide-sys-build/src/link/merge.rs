@@ -35,10 +35,12 @@ fn is_pool_or_its_constructor(name: &str) -> bool {
 
 /// `entry` starts with a symbol's entry in `file`.
 fn weaken(file: &File<'_>, entry: &mut [u8]) {
-    let weak_binding = |info: &mut u8| *info = (elf::STB_WEAK << 4) | (*info & 0x0f);
+    let weak_binding = |info: &mut u8| {
+        *info = elf::SymbolInfo::new(elf::STB_WEAK, elf::SymbolInfo(*info).st_type()).0;
+    };
     match file {
         File::Elf32(_) => weak_binding(&mut entry[offset_of!(elf::Sym32<Endianness>, st_info)]),
         File::Elf64(_) => weak_binding(&mut entry[offset_of!(elf::Sym64<Endianness>, st_info)]),
-        _ => entry[offset_of!(macho::Nlist64<Endianness>, n_desc)] |= macho::N_WEAK_DEF as u8,
+        _ => entry[offset_of!(macho::Nlist64<Endianness>, n_desc)] |= macho::N_WEAK_DEF.0 as u8,
     }
 }

@@ -170,7 +170,7 @@ fn table_at(bytes: &[u8], offset: usize, size: usize) -> Result<Table> {
 /// It follows the symbols, and starts with its own length.
 fn coff_table<'a, H: CoffHeader>(bytes: &[u8], file: &CoffFile<'a, &'a [u8], H>) -> Result<Table> {
     let header = file.coff_header();
-    let symbols = header.number_of_symbols() as usize * size_of::<H::ImageSymbolBytes>();
+    let symbols = header.number_of_symbols() as usize * size_of::<H::SymbolBytes>();
     let start = header.pointer_to_symbol_table() as usize + symbols;
     let len_field = Field {
         offset: start,

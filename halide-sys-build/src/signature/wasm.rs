@@ -78,22 +78,29 @@ impl<'a> Contents<'a> {
     fn add(&mut self, index: u32, payload: Payload<'a>) -> Result<(), Malformed> {
         match payload {
             Payload::ImportSection(imports) => {
-                for import in imports {
+                for import in imports.into_imports() {
                     let import = import?;
                     if let TypeRef::Func(_) = import.ty {
                         self.imported_functions.push(import.name);
                     }
                 }
             }
-            Payload::CodeSectionStart { range, .. } => {
-                self.code.section = Some((index, range.start));
+            Payload::CodeSectionStart {
+                unchecked_range, ..
+            } => {
+                self.code.section = Some((index, unchecked_range.start as usize));
             }
-            Payload::CodeSectionEntry(body) => self.code.ranges.push(body.range()),
+            Payload::CodeSectionEntry(body) => {
+                let range = body.range();
+                self.code
+                    .ranges
+                    .push(range.start as usize..range.end as usize);
+            }
             Payload::DataSection(segments) => {
-                self.data.section = Some((index, segments.range().start));
+                self.data.section = Some((index, segments.range().start as usize));
                 for segment in segments {
                     let segment = segment?;
-                    let end = segment.range.end;
+                    let end = segment.range.end as usize;
                     self.data.ranges.push(end - segment.data.len()..end);
                 }
             }

@@ -73,7 +73,7 @@ fn the_default_target_of_older_releases_runs_on_any_x86_64() {
 
 /// A program that passes every size of argument, fails a call, and merges two crates' runtimes.
 fn cross_program(name: &str, halide_target: &str) -> Workspace {
-    let workspace = Workspace::new(name).on_oldest_rust();
+    let workspace = Workspace::new(name);
     Halide::Current.generate(
         &workspace.folder,
         &format!("-g awkward -n awkward -e object target={halide_target}"),
@@ -134,13 +134,10 @@ fn aarch64_linux_runs() {
 }
 
 #[test]
-#[ignore = "needs gcc-i686-linux-gnu and the source of Rust's standard library"]
+#[ignore = "needs gcc-i686-linux-gnu and Rust's standard library for i686"]
 fn i686_linux_runs() {
-    let mut run = cross_program("i686", "x86-32-linux")
-        .cargo("run -Zbuild-std=std,panic_unwind --target i686-unknown-linux-gnu");
-    // The standard library has dependencies of its own to download.
-    run.env("RUSTC_BOOTSTRAP", "1")
-        .env_remove("CARGO_NET_OFFLINE");
+    let mut run =
+        cross_program("i686", "x86-32-linux").cargo("run --target i686-unknown-linux-gnu");
     run.env(
         "CARGO_TARGET_I686_UNKNOWN_LINUX_GNU_LINKER",
         "i686-linux-gnu-gcc",
@@ -153,7 +150,7 @@ fn i686_linux_runs() {
 }
 
 #[test]
-#[ignore = "needs Rust's standard libraries for Windows, macOS, iOS and Android"]
+#[ignore = "needs Rust's standard libraries for Windows, macOS and Android, and rust-src"]
 fn other_systems_type_check() {
     for (triple, target) in [
         ("x86_64-pc-windows-msvc", "x86-64-windows"),
@@ -164,7 +161,14 @@ fn other_systems_type_check() {
         let workspace = cross_program("checked", target);
         // Building the library also has rustc read and bundle the archives.
         for words in ["check -p checked", "build -p checked_lib"] {
-            let output = workspace.cargo(words).args(["--target", triple]).succeeds();
+            let mut cargo = workspace.cargo(words);
+            cargo.args(["--target", triple]);
+            if triple.ends_with("ios") {
+                // CI has no standard library for iOS, so it is built, with dependencies to download.
+                cargo.arg("-Zbuild-std").env("RUSTC_BOOTSTRAP", "1");
+                cargo.env_remove("CARGO_NET_OFFLINE");
+            }
+            let output = cargo.succeeds();
             assert!(!output.stderr.contains("warning"), "{}", output.stderr);
         }
     }

@@ -121,14 +121,8 @@ fn on_docs_rs_a_dependent_is_documented_without_halide() {
 }
 
 #[test]
-#[ignore = "needs the oldest supported Rust"]
-fn the_oldest_rust_builds_pipelines_into_every_edition() {
-    let workspace = Workspace::new("editions").on_oldest_rust();
-    let version = workspace.cargo("--version").succeeds().stdout;
-    assert!(
-        version.starts_with(concat!("cargo ", env!("CARGO_PKG_RUST_VERSION"))),
-        "{version}"
-    );
+fn pipelines_build_into_every_edition() {
+    let workspace = Workspace::new("editions");
     for edition in ["2018", "2021", "2024"] {
         let name = format!("edition{edition}");
         let package = workspace.package(&name, r#".generator(add("6"))"#, "");

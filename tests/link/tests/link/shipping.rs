@@ -432,7 +432,7 @@ fn two_packaged_versions_of_a_library_share_a_program_with_no_halide() {
 #[test]
 #[ignore = "needs Rust's standard library for macOS"]
 fn each_target_is_exported_with_the_options_that_the_script_chooses_for_it() {
-    let workspace = Workspace::new("ship-options").on_oldest_rust();
+    let workspace = Workspace::new("ship-options");
     exported_library(&workspace, "per_target", "1.0.0", 1, Halide::Current);
     let manifest = workspace.folder.join("crates/per_target").join(MANIFEST);
     let manifest = fs::read_to_string(manifest).unwrap();

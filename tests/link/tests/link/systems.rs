@@ -342,9 +342,7 @@ fn the_c_function_of_an_exported_pipeline_needs_nothing_of_rust() {
     ] {
         let script = Script::new("foreign-entry").with("add.py").target(triple);
         let mut command = script.command("python add add.py exported");
-        let built = command
-            .env("RUSTC", required("OLDEST_RUST").join("bin/rustc"))
-            .succeeds();
+        let built = command.succeeds();
         let names = definitions(&built, format, architecture);
         for name in ["add", "add_argv", "add_metadata"] {
             assert_eq!(

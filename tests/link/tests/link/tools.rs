@@ -96,9 +96,9 @@ fn a_compiler_s_server_outlives_the_build_that_started_it() {
 }
 
 #[test]
-#[ignore = "needs rust-analyzer, which comes with the oldest supported Rust"]
+#[ignore = "needs rustup's rust-analyzer and rust-src"]
 fn rust_analyzer_sees_the_generated_functions() {
-    let workspace = Workspace::new("editor").on_oldest_rust();
+    let workspace = Workspace::new("editor");
     // It calls the maths library.
     let source = fs::read_to_string(fixture("add.py")).unwrap();
     write(
@@ -114,8 +114,7 @@ fn rust_analyzer_sees_the_generated_functions() {
             let _: bool = pipelines::add::target();
         }",
     );
-    let rust = required("OLDEST_RUST");
-    let mut analyzer = Command::new(rust.join("bin/rust-analyzer"));
+    let mut analyzer = Command::new("rust-analyzer");
     analyzer
         .args(["diagnostics", "."])
         .current_dir(&workspace.folder);
@@ -123,9 +122,7 @@ fn rust_analyzer_sees_the_generated_functions() {
         analyzer.env(name, value.unwrap());
     }
     // The standard library's own dependencies may have to be downloaded.
-    analyzer
-        .env("CARGO", rust.join("bin/cargo"))
-        .env_remove("CARGO_NET_OFFLINE");
+    analyzer.env_remove("CARGO_NET_OFFLINE");
     let report = analyzer.finishes(false).stdout;
     let (_, own) = report.split_once("editor/src/main.rs").unwrap();
     let own = own.split("processing crate").next().unwrap();

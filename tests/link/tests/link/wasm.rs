@@ -20,7 +20,7 @@ fn workspace(name: &str) -> Workspace {
         format!("path = {:?}", repository()),
         format!("path = {build:?}, features = ['wasm']"),
     ];
-    Workspace::at(scratch(name), sources).on_oldest_rust()
+    Workspace::at(scratch(name), sources)
 }
 
 #[track_caller]
@@ -130,7 +130,6 @@ fn a_damaged_or_foreign_object_file_is_an_error() {
     let script = Script::new("wasm_damaged").with("add.py").target(WASM);
     script
         .command("python add add.py exported emit object")
-        .env("RUSTC", required("OLDEST_RUST").join("bin/rustc"))
         .succeeds();
     let intact = fs::read(script.out_dir().join("halide/pipelines/add/add.o")).unwrap();
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Halide, cache, fixture, repository, required, scratch, write};
+use super::{Halide, cache, fixture, repository, scratch, write};
 
 /// Starts each crate's source: the pipelines, and `pixel!(f)`, the value that `f` makes of zero.
 const PRELUDE: &str = r#"
@@ -27,8 +27,6 @@ pub struct Workspace {
     pub folder: PathBuf,
     /// Where halide-sys and halide-sys-build come from, as a manifest says it.
     sources: [String; 2],
-    /// Cargo and rustc are this folder's, not the ones that run the tests.
-    toolchain: Option<PathBuf>,
 }
 
 impl Workspace {
@@ -51,18 +49,7 @@ impl Workspace {
         // These versions have been downloaded already.
         fs::copy(repository().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
         fs::copy(fixture("add.py"), folder.join("add.py")).unwrap();
-        Self {
-            folder,
-            sources,
-            toolchain: None,
-        }
-    }
-
-    pub fn on_oldest_rust(self) -> Self {
-        Self {
-            toolchain: Some(required("OLDEST_RUST")),
-            ..self
-        }
+        Self { folder, sources }
     }
 
     /// Adds a package. `build` follows `Build::new()`; `manifest` follows its dependencies.
@@ -105,24 +92,11 @@ impl Workspace {
     }
 
     pub fn target_dir(&self) -> PathBuf {
-        cache(if self.toolchain.is_some() {
-            "target-oldest"
-        } else {
-            "target"
-        })
+        cache("target")
     }
 
     pub fn cargo(&self, words: &str) -> Command {
-        let mut command = match &self.toolchain {
-            Some(folder) => {
-                let mut command = Command::new(folder.join("bin/cargo"));
-                command
-                    .env("RUSTC", folder.join("bin/rustc"))
-                    .env("RUSTDOC", folder.join("bin/rustdoc"));
-                command
-            }
-            None => Command::new(env!("CARGO")),
-        };
+        let mut command = Command::new(env!("CARGO"));
         command
             .args(words.split_whitespace())
             .current_dir(&self.folder);
