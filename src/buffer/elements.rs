@@ -104,10 +104,10 @@ impl<S: Storage, R: Storage, T: Element, const N: usize> PartialEq<Strided<R, T,
     for Strided<S, T, N>
 {
     fn eq(&self, other: &Strided<R, T, N>) -> bool {
-        if self.dims == other.dims {
-            if let (Some(ours), Some(theirs)) = (self.view().as_slice(), other.view().as_slice()) {
-                return ours == theirs;
-            }
+        if self.dims == other.dims
+            && let (Some(ours), Some(theirs)) = (self.view().as_slice(), other.view().as_slice())
+        {
+            return ours == theirs;
         }
         self.region() == other.region() && self.iter().eq(other.iter())
     }

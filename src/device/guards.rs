@@ -118,10 +118,10 @@ impl Guard {
         // SAFETY: the arguments are valid for the stock `free`.
         unsafe {
             embedded_buffers::note_freed(self.api, (*buffer).device);
-            if self.api == Api::Vulkan {
-                if let Some(code) = vulkan_crops::free(&self.stock, context, buffer) {
-                    return code;
-                }
+            if self.api == Api::Vulkan
+                && let Some(code) = vulkan_crops::free(&self.stock, context, buffer)
+            {
+                return code;
             }
             empty_buffers::allocate_or_free(self.stock.free, context, buffer)
         }

@@ -66,10 +66,10 @@ impl Machine {
     /// Sleeps until this thread is the earliest, and takes its time from the queue.
     fn wait_for_turn(&self) {
         loop {
-            if let Some((&turn, first)) = self.runnable.lock().unwrap().first_key_value() {
-                if first.id() == thread::current().id() {
-                    return TURN.set(turn);
-                }
+            if let Some((&turn, first)) = self.runnable.lock().unwrap().first_key_value()
+                && first.id() == thread::current().id()
+            {
+                return TURN.set(turn);
             }
             thread::park();
         }

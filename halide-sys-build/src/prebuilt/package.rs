@@ -53,10 +53,10 @@ impl Package {
     pub fn portable(&self, path: &Path) -> Result<String> {
         let mut plain = without_dots(path);
         // After a symbolic link, `..` leads to the parent of the link's target.
-        if let Ok(real) = path.canonicalize() {
-            if plain.canonicalize().ok().as_ref() != Some(&real) {
-                plain = real;
-            }
+        if let Ok(real) = path.canonicalize()
+            && plain.canonicalize().ok().as_ref() != Some(&real)
+        {
+            plain = real;
         }
         for (root, name) in self.roots() {
             let Ok(rest) = plain.strip_prefix(without_dots(&root)) else {

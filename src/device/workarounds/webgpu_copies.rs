@@ -27,12 +27,12 @@ pub(in crate::device) unsafe fn is_needed(
     // SAFETY: both descriptors are valid.
     unsafe {
         let size = element_size(on_device);
-        if api != Api::WebGpu || size % WORD == 0 {
+        if api != Api::WebGpu || size.is_multiple_of(WORD) {
             return false;
         }
         let dims = layout(on_device);
         let is_one_run = on_host == on_device && is_dense(&dims);
-        !is_one_run || count(&dims) * size % WORD != 0
+        !is_one_run || !(count(&dims) * size).is_multiple_of(WORD)
     }
 }
 

@@ -103,10 +103,10 @@ fn symbols(
 fn destructor_registrations(table: &[u8]) -> Result<Vec<u32>> {
     let mut indices = Vec::new();
     for (index, info) in (0..).zip(SymbolInfoMap::new(BinaryReader::new(table, 0))?) {
-        if let SymbolInfo::Func { name, .. } = info? {
-            if name.is_some_and(|name| name.starts_with(REGISTERS_DESTRUCTORS)) {
-                indices.push(index);
-            }
+        if let SymbolInfo::Func { name, .. } = info?
+            && name.is_some_and(|name| name.starts_with(REGISTERS_DESTRUCTORS))
+        {
+            indices.push(index);
         }
     }
     Ok(indices)

@@ -33,7 +33,10 @@ struct BufferDescriptor {
 
 /// The address of `len` bytes of a buffer.
 fn bytes(buffer: Handle, offset: u64, len: u64) -> *mut u8 {
-    assert!(offset % 4 == 0 && len % 4 == 0, "{len} bytes at {offset}");
+    assert!(
+        offset.is_multiple_of(4) && len.is_multiple_of(4),
+        "{len} bytes at {offset}"
+    );
     let range = offset as usize..(offset + len) as usize;
     BUFFERS.lock().unwrap()[buffer - 1][range].as_mut_ptr()
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use object::read::archive::ArchiveFile;
 use object::{Architecture, BinaryFormat, Object, ObjectSymbol};
 
-use crate::support::{Halide, Output, Run, Script, required, write};
+use crate::support::{Halide, Output, Run, Script, write};
 
 /// The symbols that the static libraries of a build define, checking the kind of each member.
 fn definitions(built: &Output, format: BinaryFormat, architecture: Architecture) -> Vec<String> {

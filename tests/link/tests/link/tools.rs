@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::support::{Halide, Run, Script, Workspace, fixture, required, scratch, write};
+use crate::support::{Halide, Run, Script, Workspace, fixture, scratch, write};
 
 /// A cache of its own, whose server starts with the first compilation and stops with the test.
 struct Sccache(PathBuf, u16);
