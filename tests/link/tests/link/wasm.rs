@@ -3,9 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::support::{
-    HOST, Halide, Output, Run, Script, Workspace, fixture, repository, required, scratch,
-};
+use crate::support::{HOST, Halide, Output, Run, Script, Workspace, fixture, repository, scratch};
 
 const WASM: &str = "wasm32-unknown-unknown";
 const BUILD: &str = "build --target wasm32-unknown-unknown";
