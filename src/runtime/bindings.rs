@@ -369,7 +369,7 @@ pub type halide_free_t = ::core::option::Option<
 >;
 /// A thread that the runtime started.
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct halide_thread {
     _unused: [u8; 0],
 }
@@ -389,7 +389,7 @@ pub struct halide_cond {
 }
 /// A row of locks, for `atomic()` updates that no instruction covers.
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct halide_mutex_array {
     _unused: [u8; 0],
 }
@@ -530,7 +530,7 @@ pub type halide_do_loop_task_t = ::core::option::Option<
 >;
 /// A back end's private half of its interface.
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct halide_device_interface_impl_t {
     _unused: [u8; 0],
 }
@@ -1184,57 +1184,57 @@ pub type halide_cuda_get_stream_t = ::core::option::Option<
 >;
 /// An `ID3D12Device`.
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct halide_d3d12compute_device {
     _unused: [u8; 0],
 }
 /// An `ID3D12CommandQueue`.
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct halide_d3d12compute_command_queue {
     _unused: [u8; 0],
 }
 /// An `MTLDevice`.
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct halide_metal_device {
     _unused: [u8; 0],
 }
 /// An `MTLCommandQueue`.
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct halide_metal_command_queue {
     _unused: [u8; 0],
 }
 /// An `MTLCommandBuffer`.
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct halide_metal_command_buffer {
     _unused: [u8; 0],
 }
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct VkInstance_T {
     _unused: [u8; 0],
 }
 /// A Vulkan instance.
 pub type VkInstance = *mut VkInstance_T;
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct VkPhysicalDevice_T {
     _unused: [u8; 0],
 }
 /// A GPU, as Vulkan lists it.
 pub type VkPhysicalDevice = *mut VkPhysicalDevice_T;
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct VkDevice_T {
     _unused: [u8; 0],
 }
 /// A connection to a GPU.
 pub type VkDevice = *mut VkDevice_T;
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct VkQueue_T {
     _unused: [u8; 0],
 }
@@ -1246,13 +1246,13 @@ pub type VkCommandPool = u64;
 pub type VkDebugUtilsMessengerEXT = u64;
 /// Vulkan's hooks for host memory.
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct VkAllocationCallbacks {
     _unused: [u8; 0],
 }
 /// The runtime's allocator of Vulkan device memory.
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Debug)]
 pub struct halide_vulkan_memory_allocator {
     _unused: [u8; 0],
 }

@@ -110,7 +110,8 @@ fn rust_analyzer_sees_the_generated_functions() {
         "src/main.rs",
         "mod pipelines { halide_sys::include_pipelines!(unsafe); }
         fn main() {
-            let _ = pipelines::add();
+            let image = || halide_sys::Buffer::<u8, 2>::new([8, 8]).unwrap();
+            let _ = pipelines::add(&image(), &mut image(), 1);
             let _: bool = pipelines::add::target();
         }",
     );
@@ -124,12 +125,14 @@ fn rust_analyzer_sees_the_generated_functions() {
     // The standard library's own dependencies may have to be downloaded.
     analyzer.env_remove("CARGO_NET_OFFLINE");
     let report = analyzer.finishes(false).stdout;
-    let (_, own) = report.split_once("editor/src/main.rs").unwrap();
-    let own = own.split("processing crate").next().unwrap();
-    let errors = Vec::from_iter(own.lines().filter(|line| line.starts_with("Error ")));
+    let errors = Vec::from_iter(
+        report
+            .lines()
+            .filter(|it| it.contains("editor/src/main.rs: Error ")),
+    );
     assert_eq!(errors.len(), 2, "{report}");
     assert!(
-        errors[0].contains("expected 2 arguments, found 0"),
+        errors[0].contains("expected 2 arguments, found 3"),
         "{report}"
     );
     assert!(
