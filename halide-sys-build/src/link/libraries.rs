@@ -10,7 +10,7 @@ use ar_archive_writer::{
 use object::BinaryFormat;
 
 use super::runtime::Runtime;
-use super::{destructors, marker, merge, mingw, symbols, system};
+use super::{destructors, marker, merge, mingw, musl, symbols, system};
 use crate::cargo::{Cargo, hash, replace_files, short_hash};
 use crate::error::{Error, Result};
 use crate::signature::{Found, Member};
@@ -83,6 +83,9 @@ fn edited(
         }
         if mingw::is_linking(&cargo.platform) {
             bytes = mingw::linkable(&bytes, member.has_runtime).map_err(unwritable(member))?;
+        }
+        if musl::is_linking(&cargo.platform) {
+            bytes = musl::linkable(&bytes).map_err(unwritable(member))?;
         }
         let renamed = symbols::rename(&bytes, |name| renames.get(name).cloned());
         let renamed = renamed.map_err(unwritable(member))?;

@@ -7,6 +7,7 @@ mod libraries;
 mod marker;
 mod merge;
 mod mingw;
+mod musl;
 mod runtime;
 mod symbols;
 mod system;
